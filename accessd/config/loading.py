@@ -1,0 +1,104 @@
+"""Reading the settings file, and saying what is wrong with it."""
+
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from accessd.config.settings import Section, Settings
+from accessd.core.errors import AccessdError
+
+MAX_BYTES = 100_000
+MAX_DEPTH = 4
+NULL = "tag:yaml.org,2002:null"
+
+
+def load(path: Path) -> Settings:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise AccessdError(
+            f"Cannot read the settings {path}: {error.strerror}. "
+            "Name the file with -c, or make one with `accessd init DIR`."
+        ) from error
+    if len(content) > MAX_BYTES:
+        raise AccessdError(f"{path} is over {MAX_BYTES:,} bytes. Is it the settings file?")
+    try:
+        values = _plain(yaml.compose(content, yaml.SafeLoader)) or {}
+        return Settings.model_validate(values, context={"folder": path.absolute().parent})
+    except ValidationError as error:
+        problems = "".join(f"\n  {_explain(problem)}" for problem in error.errors())
+        raise AccessdError(f"Wrong settings in {path}:{problems}") from None
+    except yaml.MarkedYAMLError as error:
+        # Not the error's own text: that quotes the line, which may hold a password.
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise AccessdError(
+            f"Wrong settings in {path}, line {line}: {error.problem}. "
+            "Write each setting once, as `key: value`, indented with spaces."
+        ) from None
+    except (yaml.YAMLError, RecursionError):
+        raise AccessdError(f"{path} is not YAML text. Save it as UTF-8.") from None
+
+
+def _plain(node: yaml.Node | None, depth: int = 0) -> object:
+    """Values stay text for their setting to read: to YAML, door 010 is 8 and door NO is false."""
+    if node is None or node.tag == NULL or node.value == "":
+        return None
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    if not isinstance(node, yaml.MappingNode) or depth > MAX_DEPTH:
+        return []  # no setting takes a list, so its validation names the key
+    values: dict[str, object] = {}
+    for key, value in node.value:
+        name = str(_plain(key, MAX_DEPTH + 1))
+        if name in values:
+            raise yaml.MarkedYAMLError(
+                problem=f"{name} is given twice", problem_mark=key.start_mark
+            )
+        values[name] = _plain(value, depth + 1)
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _explain(problem: ErrorDetails) -> str:
+    place = [str(part) for part in problem["loc"]]
+    key = ".".join(place) or "the file"
+    match problem["type"]:
+        case "extra_forbidden":
+            return f"{key}: unknown setting. {_instead(place)}"
+        case "missing" | "model_type" if keys := _keys_under(place):
+            return f"{key}: must be a section; its keys are {', '.join(keys)}."
+        case "missing":
+            return f"{key}: is missing, and has no default. Add it."
+    return f"{key}: {problem['msg'].removeprefix('Value error, ').removeprefix('Input ')}."
+
+
+def _instead(place: Sequence[str]) -> str:
+    *parents, name = place
+    name = name.lower()
+    siblings = _keys_under(parents)
+    elsewhere = [
+        f"{key} under {section}"
+        for section in Settings.model_fields
+        for key in _keys_under([section])
+        if name in (key, f"{section}.{key}")
+    ]
+    if guesses := difflib.get_close_matches(name, siblings, 1, 0.7) or elsewhere:
+        return f"Did you mean {guesses[0]}?"
+    return f"The keys here are {', '.join(siblings)}."
+
+
+def _keys_under(place: Sequence[str]) -> list[str]:
+    section: type[Section] = Settings
+    for name in place:
+        annotation = section.model_fields[name].annotation
+        kinds = [each for each in (annotation, *get_args(annotation)) if isinstance(each, type)]
+        sections = [kind for kind in kinds if issubclass(kind, Section)]
+        if not sections:
+            return []
+        section = sections[0]
+    return list(section.model_fields)

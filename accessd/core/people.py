@@ -1,0 +1,35 @@
+"""A person, as far as the door needs to know them."""
+
+import unicodedata
+from dataclasses import dataclass
+from enum import StrEnum
+
+from accessd.core.errors import AccessdError
+
+MAX_PEOPLE = 10_000
+MAX_LABEL_CHARS = 120
+
+
+class Status(StrEnum):
+    ACTIVE = "active"
+    REVOKED = "revoked"
+
+
+@dataclass(frozen=True)
+class Person:
+    key: int  # internal: what events and templates refer to
+    id: str
+    name: str
+    status: Status
+
+
+def label(text: str, what: str) -> str:
+    """An ID or a name in one spelling: macOS stores a folder named Zoë with other code points."""
+    text = unicodedata.normalize("NFC", text).strip()
+    if not text:
+        raise AccessdError(f"The {what} is empty. Give one.")
+    if len(text) > MAX_LABEL_CHARS:
+        raise AccessdError(f"The {what} is too long. Keep it to {MAX_LABEL_CHARS} characters.")
+    if any(unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") for char in text):
+        raise AccessdError(f"The {what} {text!r} holds a control character or is not UTF-8.")
+    return text
