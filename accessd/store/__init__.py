@@ -1,0 +1,1 @@
+"""Everything that a door remembers, in one SQLite file."""

@@ -1,0 +1,58 @@
+"""The schema. A released step never changes: add another. `user_version` counts those applied."""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE people (
+        key INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL,
+        -- The ID without its letter case: ANNA must not slip past the revocation of anna.
+        folded_id TEXT NOT NULL UNIQUE,
+        name TEXT NOT NULL,
+        status TEXT NOT NULL,
+        -- Raised above all others by each change, so that a running door reads only what is new.
+        revision INTEGER NOT NULL
+    );
+    CREATE INDEX people_by_revision ON people (revision);
+
+    CREATE TABLE consents (
+        key INTEGER PRIMARY KEY,
+        person INTEGER NOT NULL REFERENCES people,
+        time TEXT NOT NULL,
+        text TEXT NOT NULL,
+        recorded_by TEXT NOT NULL
+    );
+    CREATE TABLE faces (
+        key INTEGER PRIMARY KEY AUTOINCREMENT,
+        person INTEGER NOT NULL REFERENCES people,
+        consent INTEGER NOT NULL REFERENCES consents,
+        photo_sha256 TEXT NOT NULL,
+        crop BLOB NOT NULL,
+        UNIQUE (person, photo_sha256)
+    );
+    CREATE TABLE templates (
+        face INTEGER NOT NULL REFERENCES faces ON DELETE CASCADE,
+        embedder TEXT NOT NULL,
+        vector BLOB NOT NULL,
+        PRIMARY KEY (face, embedder)
+    );
+    CREATE TABLE eigenfaces (
+        embedder TEXT PRIMARY KEY,
+        calibration TEXT NOT NULL,
+        basis BLOB NOT NULL
+    );
+
+    CREATE TABLE events (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE,
+        time TEXT NOT NULL,
+        door TEXT NOT NULL,
+        type TEXT NOT NULL,
+        person INTEGER REFERENCES people,
+        reason TEXT,
+        detail TEXT NOT NULL
+    );
+    CREATE TABLE outbox (
+        seq INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE
+    );
+    """,
+)
