@@ -1,0 +1,20 @@
+"""The SFace embedder."""
+
+import numpy as np
+
+from accessd.vision.faces import Embedding, Image, unit
+from accessd.vision.runtime import Network
+
+# SFace's raw output is short for a face that it cannot make out, and such faces match each other.
+MIN_LENGTH = 9.0
+
+
+class SFace:
+    name = "sface"
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    def embed(self, aligned: Image) -> Embedding:
+        (raw,) = self._network.run(aligned[:, :, ::-1])
+        return Embedding(unit(raw), is_face=bool(np.linalg.norm(raw) >= MIN_LENGTH))
