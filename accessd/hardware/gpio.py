@@ -1,0 +1,44 @@
+"""The Pi's real pins: gpiozero on lgpio, mended where it would move a relay by itself."""
+
+import lgpio
+from gpiozero.pins.lgpio import LGPIOFactory, LGPIOPin
+from gpiozero.pins.local import LocalPiFactory
+
+from accessd.core.errors import AccessdError
+
+# Kernels renumber the chips, but keep their labels.
+HEADER_CHIPS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")
+MAX_CHIPS = 32
+
+
+class SteadyPin(LGPIOPin):  # type: ignore[misc]
+    def output_with_state(self, state: bool) -> None:
+        """gpiozero claims the line low and then writes, which pulses an active-low relay."""
+        lgpio.gpio_claim_output(self.factory._handle, self._number, int(state))
+
+    def close(self) -> None:
+        """gpiozero would leave an output floating; ours stay driven at their last level."""
+        if self.factory._handle is not None and self.function != "output":
+            super().close()
+
+
+class HeaderFactory(LGPIOFactory):  # type: ignore[misc]
+    def __init__(self) -> None:
+        # Not LGPIOFactory's own: in gpiozero 2.0.1 it ignores the chip that it is given.
+        LocalPiFactory.__init__(self)
+        self._chip = _header_chip()
+        self._handle = lgpio.gpiochip_open(self._chip)
+        self.pin_class = SteadyPin
+
+
+def _header_chip() -> int:
+    for chip in range(MAX_CHIPS):
+        try:
+            handle = lgpio.gpiochip_open(chip)
+        except lgpio.error:
+            continue
+        *_, label = lgpio.gpio_get_chip_info(handle)
+        lgpio.gpiochip_close(handle)
+        if label in HEADER_CHIPS:
+            return chip
+    raise AccessdError("no Raspberry Pi GPIO chip is within this user's reach")
