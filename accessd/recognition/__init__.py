@@ -1,0 +1,1 @@
+"""The one pipeline from frames and a gallery to evidence."""

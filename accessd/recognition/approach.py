@@ -1,0 +1,102 @@
+"""One person's approach: frames fused into at most three judgements, and one outcome."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from accessd.core.events import Reason
+from accessd.core.policy import Evidence
+from accessd.recognition.matcher import Matcher
+from accessd.vision.faces import Floats, Image, unit
+from accessd.vision.liveness import Liveness
+
+FRAMES_PER_JUDGEMENT = 5
+# Each judgement is another try for a stranger.
+MAX_JUDGEMENTS = 3
+# Someone who has not been judged after this many frames is told so, not left waiting.
+MAX_FRAMES = 50
+MIN_LIVENESS = 0.3
+# A match this far above the threshold, and plainly live, need not wait for more frames.
+EARLY_FRAMES = 2
+EARLY_MARGIN = 0.15
+EARLY_LIVENESS = 0.8
+
+
+@dataclass(eq=False)
+class Glimpse:
+    vector: Floats
+    liveness: Liveness | None
+    surroundings: list[Image]
+
+    @cached_property
+    def live(self) -> float:
+        """Worked out on demand: only a face that matches someone is worth the cost."""
+        return self.liveness.score(self.surroundings) if self.liveness else 1.0
+
+
+class Approach:
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        self._sum: Floats | None = None
+        self._unjudged: list[Glimpse] = []
+        self._refusals: list[Evidence] = []
+        self._flaw = Reason.LEFT_EARLY
+        self._frames = 0
+        self.decided = False
+
+    def likeness(self, vector: Floats) -> float | None:
+        """To the frames so far; None while there are none."""
+        return None if self._sum is None else float(unit(self._sum) @ vector)
+
+    def add(self, seen: Glimpse | Reason) -> Evidence | None:
+        """Take one frame, or the reason that it was of no use. Returns the outcome, once."""
+        if self.decided:
+            return None
+        self._frames += 1
+        if isinstance(seen, Reason):
+            self._flaw = seen
+        else:
+            self._sum = seen.vector if self._sum is None else self._sum + seen.vector
+            self._unjudged.append(seen)
+            if recognised := self._judge():
+                self.decided = True
+                return recognised
+        if len(self._refusals) >= MAX_JUDGEMENTS or self._frames >= MAX_FRAMES:
+            return self.end()
+        return None
+
+    def end(self) -> Evidence | None:
+        """Ending never admits: whoever is at the door by now may be someone else."""
+        if self.decided:
+            return None
+        self.decided = True
+        if self._refusals:
+            # A spoof matters more to security than the frames in which it did not match.
+            return max(self._refusals, key=lambda e: (e.reason is Reason.NOT_LIVE, e.score or 0))
+        if self._unjudged and (evidence := self._match()).reason is Reason.UNKNOWN_FACE:
+            return evidence
+        return Evidence(self._flaw)
+
+    def _judge(self) -> Evidence | None:
+        if len(self._unjudged) < EARLY_FRAMES:
+            return None
+        evidence = self._match()
+        if len(self._unjudged) < FRAMES_PER_JUDGEMENT:
+            strong = (evidence.score or 0) - (evidence.threshold or 0) >= EARLY_MARGIN
+            return evidence if strong and self._liveness() >= EARLY_LIVENESS else None
+        if evidence.reason is Reason.RECOGNISED:
+            if self._liveness() >= MIN_LIVENESS:
+                return evidence
+            evidence = replace(evidence, reason=Reason.NOT_LIVE, person_key=None)
+        self._refusals.append(evidence)
+        self._unjudged = []
+        return None
+
+    def _match(self) -> Evidence:
+        # Left short of unit length, the mean scores no higher than its frames do on average.
+        # Scaled back up, it would lift a stranger's score as well.
+        return self._matcher.match(np.mean([each.vector for each in self._unjudged], axis=0))
+
+    def _liveness(self) -> float:
+        return float(np.mean([each.live for each in self._unjudged]))

@@ -1,0 +1,144 @@
+"""Who in the picture is approaching the door, and which approach each frame belongs to."""
+
+import math
+from dataclasses import dataclass, replace
+
+from accessd.config.settings import RecognitionSettings
+from accessd.core.events import Reason
+from accessd.core.policy import Evidence
+from accessd.hardware.frames import Frame
+from accessd.recognition import quality
+from accessd.recognition.approach import Approach, Glimpse
+from accessd.recognition.engine import Engine
+from accessd.recognition.matcher import Matcher
+from accessd.recognition.tracking import GONE_S, Track, Tracker
+from accessd.vision.faces import Face, Floats
+from accessd.vision.liveness import Liveness, surroundings
+
+# About ten frames a second, with room for jitter. Frames closer together add nothing new.
+FRAME_GAP_S = 0.085
+DWELL_S = 0.19
+# Without these two, a face at the limit would come and go, and two equal faces would take turns.
+STILL_CLOSE = 0.8
+STILL_NEAREST = 1.1
+# How often to check that a decided face is the same one: the next in a queue takes the same spot.
+RECHECK_S = 0.5
+
+
+@dataclass(eq=False)
+class Visit:
+    approach: Approach
+    track: Track | None  # None once its place in the picture has gone to someone else
+    seen: Frame
+    embedded_s: float = -math.inf
+
+    def stamped(self, outcome: Evidence | None) -> list[Evidence]:
+        when = self.seen
+        return [replace(outcome, seen_s=when.time_s, position_s=when.position_s)] if outcome else []
+
+
+class Doorway:
+    def __init__(
+        self,
+        settings: RecognitionSettings,
+        engine: Engine,
+        matcher: Matcher,
+        liveness: Liveness | None,
+    ) -> None:
+        self._settings = settings
+        self._engine = engine
+        self._matcher = matcher
+        self._liveness = liveness
+        self._tracker = Tracker()
+        self._visits: list[Visit] = []
+        self._nearest: Track | None = None
+        self._looked_s = -math.inf
+
+    def observe(self, frame: Frame) -> list[Evidence]:
+        """The outcomes that this frame brings, one for each approach."""
+        if frame.time_s - self._looked_s < FRAME_GAP_S:
+            return []
+        self._looked_s = frame.time_s
+        tracks = self._tracker.update(self._faces_at_the_door(frame), frame.time_s)
+        for visit in self._visits:
+            if visit.track in tracks:
+                visit.seen = frame
+        outcomes = self._end([v for v in self._visits if frame.time_s - v.seen.time_s >= GONE_S])
+        # Only the nearest is judged, even if turned away: the door would open for them.
+        for track in sorted(tracks, key=self._nearness, reverse=True):
+            face = self._engine.detector.refine(frame.image, track.face)
+            if face and quality.is_face(face):
+                self._nearest = track
+                return outcomes + self._attend(frame, track, face)
+        return outcomes
+
+    def finish(self) -> list[Evidence]:
+        """No more frames will come."""
+        return self._end(self._visits)
+
+    def _faces_at_the_door(self, frame: Frame) -> list[Face]:
+        height, width = frame.image.shape[:2]
+        zone, min_width_px = self._settings.zone, self._close_px(frame) * STILL_CLOSE
+        return [
+            face
+            for face in self._engine.detector.find(frame.image, min_width_px)
+            if face.width >= min_width_px
+            and zone.left <= face.centre[0] / width <= zone.right
+            and zone.top <= face.centre[1] / height <= zone.bottom
+        ]
+
+    def _close_px(self, frame: Frame) -> float:
+        return self._settings.close * float(max(frame.image.shape[:2]))
+
+    def _nearness(self, track: Track) -> float:
+        return track.face.size * (STILL_NEAREST if track is self._nearest else 1)
+
+    def _attend(self, frame: Frame, track: Track, face: Face) -> list[Evidence]:
+        visit = next((visit for visit in self._visits if visit.track is track), None)
+        if visit is None:
+            if not self._has_stopped_by(frame, track, face):
+                return []
+            visit = self._begin(frame, track)
+        if visit.approach.decided and frame.time_s - visit.embedded_s < RECHECK_S:
+            return []
+        vector = quality.vector_or_flaw(frame.image, face, self._engine.embedder)
+        if isinstance(vector, Reason):
+            visit.embedded_s = frame.time_s
+            return visit.stamped(visit.approach.add(vector))
+        visit = self._owner(vector, visit, frame, track)
+        visit.track, visit.seen, visit.embedded_s = track, frame, frame.time_s
+        around = surroundings(frame.image, face) if self._liveness else []
+        return visit.stamped(visit.approach.add(Glimpse(vector, self._liveness, around)))
+
+    def _has_stopped_by(self, frame: Frame, track: Track, face: Face) -> bool:
+        if face.width < self._close_px(frame) or not quality.is_facing(face):
+            track.facing_since_s = None
+            return False
+        if track.facing_since_s is None:
+            track.facing_since_s = frame.time_s
+        return frame.time_s - track.facing_since_s >= DWELL_S
+
+    def _owner(self, vector: Floats, visit: Visit, frame: Frame, track: Track) -> Visit:
+        """Place only suggests whose frame this is: people swap places, and tracks break."""
+        same_person = self._engine.calibration.same_person
+        likeness = visit.approach.likeness(vector)
+        if likeness is not None and likeness >= same_person:
+            return visit
+        lost = [v for v in self._visits if v.track is None or v.seen is not frame]
+        resumed = next(
+            (v for v in lost if (v.approach.likeness(vector) or -1) >= same_person), None
+        )
+        if likeness is None:
+            if resumed is None:
+                return visit
+            self._visits.remove(visit)  # it was never an approach of its own
+        visit.track = None
+        return resumed or self._begin(frame, track)
+
+    def _begin(self, frame: Frame, track: Track) -> Visit:
+        self._visits.append(Visit(Approach(self._matcher), track, frame))
+        return self._visits[-1]
+
+    def _end(self, visits: list[Visit]) -> list[Evidence]:
+        self._visits = [visit for visit in self._visits if visit not in visits]
+        return [outcome for visit in visits for outcome in visit.stamped(visit.approach.end())]

@@ -1,0 +1,69 @@
+"""The engine and the stored gallery, put together for the daemon and the commands alike."""
+
+from collections.abc import Callable
+
+from accessd.config.settings import Settings
+from accessd.core.events import Reason
+from accessd.core.policy import Evidence
+from accessd.core.rates import rate_in_words
+from accessd.recognition import quality, stills, templates
+from accessd.recognition.doorway import Doorway
+from accessd.recognition.engine import open_engine, runtime_for
+from accessd.recognition.gallery import Gallery
+from accessd.recognition.matcher import Matcher
+from accessd.store import faces, people
+from accessd.store.database import Database
+from accessd.vision.faces import Image
+from accessd.vision.liveness import Liveness
+
+
+class Pipeline:
+    def __init__(
+        self, settings: Settings, db: Database, on_progress: Callable[[], None] = lambda: None
+    ) -> None:
+        self._settings = settings
+        self._db = db
+        self._on_progress = on_progress
+        self._revision = 0
+        self.engine = open_engine(settings, db)
+        rate = settings.recognition.stranger_rate
+        self.matcher = Matcher(Gallery(), self.engine.calibration, rate)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in whoever has changed. The revoked stay: the log names them when they try."""
+        changed, revision = people.changed_since(self._db, self._revision)
+        for person in changed:
+            if vectors := templates.of_person(self._db, person.key, self.engine.embedder):
+                self.matcher.gallery.put(person.key, vectors)
+            self._on_progress()
+        self._revision = revision
+
+    def was_retrained(self) -> bool:
+        uses_basis = self._settings.recognition.engine == "eigenfaces"
+        return uses_basis and faces.basis_name(self._db) != self.engine.embedder.name
+
+    def shortfall(self) -> str | None:
+        """Why a face alone will not open the door, if the engine cannot hold the admin's rate."""
+        if self.matcher.rate_holds:
+            return None
+        return (
+            f"With {len(self.matcher.gallery):,} enrolled, this engine is calibrated for stranger "
+            f"rates down to {rate_in_words(self.matcher.strictest_rate)}, and stranger_rate is "
+            f"{rate_in_words(self.matcher.stranger_rate)}. A face alone does not open the door."
+        )
+
+    def doorway(self) -> Doorway:
+        recognition = self._settings.recognition
+        liveness = Liveness(runtime_for(self._settings)) if recognition.liveness else None
+        return Doorway(recognition, self.engine, self.matcher, liveness)
+
+    def identify(self, still: Image) -> tuple[Evidence, int]:
+        """A still as an approach of one frame, and the number of faces that could be meant."""
+        found = stills.prominent_faces(still, self.engine.detector)
+        if not found:
+            return Evidence(Reason.NO_FACE), 0
+        vector = quality.vector_or_flaw(still, found[0], self.engine.embedder)
+        if isinstance(vector, Reason):
+            return Evidence(vector), len(found)
+        return self.matcher.match(vector), len(found)

@@ -1,0 +1,64 @@
+"""Gates on a face's picture. Poor pictures of different people match each other."""
+
+import cv2
+import numpy as np
+
+from accessd.core.events import Reason
+from accessd.vision import geometry
+from accessd.vision.faces import Embedder, Face, Floats, Image
+
+# Below this a detection is not a person at all: a skull on a T-shirt scores up to 0.8.
+MIN_FACE_SCORE = 0.85
+MIN_CLEAR_SCORE = 0.88
+MIN_WIDTH_PX = 48
+MAX_TURN = 0.38  # about 40 degrees
+MIN_BRIGHTNESS = 35
+MIN_SHARPNESS = 35
+MIDDLE = np.s_[32:104, 24:88]  # of the aligned picture: brows to lips
+
+ADVICE = {
+    Reason.NO_FACE: "No face was found. Use an upright photo that shows the whole face.",
+    Reason.TOO_SMALL: f"The face is too small. It must be at least {MIN_WIDTH_PX} pixels wide.",
+    Reason.TURNED_AWAY: "The face is turned away. Use a photo taken from the front.",
+    Reason.TOO_DARK: "The face is too dark. Use a photo with light on the face.",
+    Reason.BLURRED: "The face is blurred. Use a sharper photo.",
+    Reason.UNCLEAR_FACE: "The face is unclear. Use a well-lit photo with nothing in front of it.",
+}
+
+
+def is_face(face: Face) -> bool:
+    return face.score is None or face.score >= MIN_FACE_SCORE
+
+
+def is_facing(face: Face) -> bool:
+    """By how far the nose is off the middle, in eye distances."""
+    upright = geometry.similarity_transform(face.landmarks, geometry.TEMPLATE)
+    x = geometry.moved(face.landmarks, upright)[:, 0]
+    eye_distance = geometry.TEMPLATE[1, 0] - geometry.TEMPLATE[0, 0]
+    return bool(abs(x[2] - x[[0, 1, 3, 4]].mean()) <= MAX_TURN * eye_distance)
+
+
+def aligned_or_flaw(image: Image, face: Face) -> Image | Reason:
+    """The gates that need no embedder."""
+    if face.width < MIN_WIDTH_PX:
+        return Reason.TOO_SMALL
+    if not is_facing(face):
+        return Reason.TURNED_AWAY
+    aligned = geometry.align(image, face)
+    middle = cv2.cvtColor(aligned[MIDDLE], cv2.COLOR_BGR2GRAY)
+    if middle.mean() < MIN_BRIGHTNESS:
+        return Reason.TOO_DARK
+    # Judged at half size, that of the smallest usable face: enlarged, it would seem blurred.
+    if cv2.Laplacian(geometry.scaled(middle, 0.5), cv2.CV_32F).var() < MIN_SHARPNESS:
+        return Reason.BLURRED
+    if face.score is not None and face.score < MIN_CLEAR_SCORE:
+        return Reason.UNCLEAR_FACE
+    return aligned
+
+
+def vector_or_flaw(image: Image, face: Face, embedder: Embedder) -> Floats | Reason:
+    aligned = aligned_or_flaw(image, face)
+    if isinstance(aligned, Reason):
+        return aligned
+    embedding = embedder.embed(aligned)
+    return embedding.vector if embedding.is_face else Reason.UNCLEAR_FACE

@@ -1,0 +1,36 @@
+"""Finding the faces in a photo, where nobody has said how large they will be."""
+
+from accessd.recognition import quality
+from accessd.vision.faces import Detector, Face, Image
+
+# Widths to look for, as shares of the longer side. The second search costs ten times the first.
+SEARCHES = (0.07, 0.022)
+# A face at least this large beside the largest could just as well be the photo's subject.
+RIVAL_SIZE = 0.6
+
+
+def prominent_faces(image: Image, detector: Detector) -> list[Face]:
+    """The photo's subject, then any face that could be taken for it."""
+    faces: list[Face] = []
+    for share in SEARCHES:
+        min_width_px = max(image.shape[:2]) * share
+        faces = []
+        for rough in sorted(detector.find(image, min_width_px), key=lambda face: -face.size):
+            if faces and rough.size < faces[0].size * RIVAL_SIZE:
+                break
+            if (face := detector.refine(image, rough)) and quality.is_face(face):
+                faces.append(face)
+        if faces and faces[0].width >= min_width_px:
+            break
+    # Someone cut by the edge of a photo that is centred on another face is a bystander.
+    whole = [face for face in faces if _is_whole(face, image)]
+    return whole if any(_is_central(face, image) for face in whole) else faces
+
+
+def _is_whole(face: Face, image: Image) -> bool:
+    height, width = image.shape[:2]
+    return min(face.x, face.y, width - face.x - face.width, height - face.y - face.height) > 0
+
+
+def _is_central(face: Face, image: Image) -> bool:
+    return bool(abs(face.centre[0] - image.shape[1] / 2) < face.width / 4)

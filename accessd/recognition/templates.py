@@ -1,0 +1,31 @@
+"""Enrolled faces as one embedder's vectors."""
+
+import numpy as np
+
+from accessd.store import faces
+from accessd.store.database import Database
+from accessd.vision import crops
+from accessd.vision.faces import Embedder, Floats
+
+STORED_AS = "<f4"
+
+
+def save(db: Database, face_key: int, embedder: Embedder, vector: Floats) -> None:
+    faces.set_template(db, face_key, embedder.name, vector.astype(STORED_AS).tobytes())
+
+
+def of_person(db: Database, person_key: int, embedder: Embedder) -> list[Floats]:
+    """Faces enrolled under another embedder are embedded from their crops, once."""
+    stored = faces.of_person(db, person_key, embedder.name)
+    vectors = {face.key: np.frombuffer(face.vector, STORED_AS) for face in stored if face.vector}
+    if len(vectors) < len(stored):
+        new = {
+            key: embedder.embed(crops.aligned(crop)).vector
+            for key, crop in faces.crops(db, person_key).items()
+            if key not in vectors
+        }
+        with db.transaction():
+            for key, vector in new.items():
+                save(db, key, embedder, vector)
+        vectors |= new
+    return list(vectors.values())

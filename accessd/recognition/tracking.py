@@ -1,0 +1,41 @@
+"""Following faces from frame to frame by where they are."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from accessd.vision.faces import Face
+
+GONE_S = 1.0
+MAX_MOVE = 0.8  # in face sizes
+MAX_GROWTH = 1.5
+
+
+@dataclass(eq=False)
+class Track:
+    face: Face
+    seen_s: float
+    facing_since_s: float | None = None
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self._tracks: list[Track] = []
+
+    def update(self, faces: Sequence[Face], now_s: float) -> list[Track]:
+        """The tracks seen in this frame. The shortest moves are paired first."""
+        moves = [(_move(track.face, face), track, face) for track in self._tracks for face in faces]
+        paired: dict[Face, Track] = {}
+        for move, track, face in sorted(moves, key=lambda each: each[0]):
+            if move <= MAX_MOVE and face not in paired and track not in paired.values():
+                paired[face] = track
+                track.face, track.seen_s = face, now_s
+        new = [Track(face, now_s) for face in faces if face not in paired]
+        self._tracks = [track for track in self._tracks if now_s - track.seen_s < GONE_S] + new
+        return [*paired.values(), *new]
+
+
+def _move(before: Face, after: Face) -> float:
+    if not 1 / MAX_GROWTH <= after.size / before.size <= MAX_GROWTH:
+        return math.inf
+    return math.dist(before.centre, after.centre) / before.size
