@@ -1,0 +1,1 @@
+"""What a door tells other programs."""

@@ -1,0 +1,106 @@
+"""One connection to an MQTT 5 broker."""
+
+import queue
+import ssl
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.reasoncodes import ReasonCode
+
+from accessd.config.settings import MqttSettings
+from accessd.core.errors import AccessdError
+
+KEEPALIVE_S = 15
+ANSWER_TIMEOUT_S = 10
+
+
+@dataclass(frozen=True)
+class Message:
+    topic: str
+    payload: str
+    retain: bool = False
+
+
+class Broker:
+    """Reads the secrets at once, so that a wrong path stops the start, not the first connection."""
+
+    def __init__(self, settings: MqttSettings) -> None:
+        self.host, self.port = settings.host or "", settings.broker_port
+        self.username = settings.username
+        self.password = settings.password and settings.password.get_secret_value()
+        self.tls: ssl.SSLContext | None = None
+        key = "password_file"
+        try:
+            if settings.password_file:
+                self.password = settings.password_file.read_text("utf-8-sig").rstrip("\r\n")
+            key = "ca_file"
+            if settings.tls:
+                self.tls = ssl.create_default_context(cafile=settings.ca_file)
+            key = "cert_file or mqtt.key_file"
+            if self.tls and settings.cert_file:
+                self.tls.load_cert_chain(settings.cert_file, settings.key_file, password="")
+        except (OSError, UnicodeError) as error:
+            raise AccessdError(f"Cannot use mqtt.{key}: {error}. Check the file.") from error
+
+
+class Connection:
+    """Lasts until its first failure, which raises ConnectionError or another OSError.
+
+    paho would reconnect by itself, but then resend from a queue of its own in memory. With a new
+    client each time, the outbox on disk is the only queue.
+    """
+
+    def __init__(self, broker: Broker, will: Message, on_lost: threading.Event) -> None:
+        self._answers: queue.SimpleQueue[tuple[int | None, ReasonCode] | None] = queue.SimpleQueue()
+        self._on_lost = on_lost
+        self._client = client = Client(
+            CallbackAPIVersion.VERSION2,
+            protocol=MQTTProtocolVersion.MQTTv5,
+            reconnect_on_failure=False,
+        )
+        client.on_connect = lambda _c, _u, _flags, code, _p: self._answers.put((None, code))
+        client.on_publish = lambda _c, _u, mid, code, _p: self._answers.put((mid, code))
+        client.on_disconnect = self._lost
+        client.will_set(will.topic, will.payload, qos=1, retain=will.retain)
+        if broker.username:
+            client.username_pw_set(broker.username, broker.password or None)
+        if broker.tls:
+            client.tls_set_context(broker.tls)
+        client.connect(broker.host, broker.port, KEEPALIVE_S, clean_start=True)
+        client.loop_start()
+        try:
+            if (code := self._answer()[1]).is_failure:
+                raise ConnectionError(f"the broker refused the login: {code}")
+        except OSError:
+            self.close()
+            raise
+
+    def publish(self, messages: list[Message]) -> list[ReasonCode]:
+        """The broker's answer to each. Only MQTT 5 tells a refused message from an accepted one."""
+        if not self._client.is_connected():
+            raise ConnectionError("the connection was lost")
+        ids = [self._client.publish(m.topic, m.payload, 1, m.retain).mid for m in messages]
+        answers = dict(self._answer() for _ in ids)
+        return [answers[mid] for mid in ids]
+
+    def close(self) -> None:
+        """The broker still sends the will, which it would drop after a plain goodbye."""
+        self._client.disconnect(ReasonCode(PacketTypes.DISCONNECT, "Disconnect with will message"))
+        self._client.loop_stop()
+
+    def _answer(self) -> tuple[int | None, ReasonCode]:
+        try:
+            answer = self._answers.get(timeout=ANSWER_TIMEOUT_S)
+        except queue.Empty:
+            raise ConnectionError("the broker does not answer") from None
+        if answer is None:
+            raise ConnectionError("the connection was closed")
+        return answer
+
+    def _lost(self, *_: Any) -> None:
+        self._answers.put(None)
+        self._on_lost.set()
