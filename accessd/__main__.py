@@ -1,0 +1,3 @@
+from accessd.cli.main import main
+
+main(prog_name="accessd")

@@ -1,0 +1,1 @@
+"""What admins do, as functions that any interface can call."""

@@ -1,0 +1,41 @@
+"""A folder that holds a folder of photos for each person."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from accessd.core.errors import AccessdError
+from accessd.vision.photos import SUFFIXES
+
+LAYOUT = "Give each person a folder, named by their ID, as in staff/anna/1.jpg."
+# Left behind by zip files from a Mac and by Synology drives.
+LITTER = ("__MACOSX", "@eaDir")
+
+
+@dataclass(frozen=True)
+class Album:
+    people: dict[str, list[Path]]
+    loose: list[Path]  # photos that are in nobody's folder
+
+
+def read_album(root: Path) -> Album:
+    if not root.is_dir():
+        raise AccessdError(
+            f"{root} {'is not a folder' if root.exists() else 'is missing'}. {LAYOUT}"
+        )
+    entries = _entries(root)
+    people = {entry.name: _photos(entry) for entry in entries if entry.is_dir()}
+    if not any(people.values()):
+        # Going deeper would make one person of a whole team's folder.
+        raise AccessdError(f"No folder directly in {root} holds photos. {LAYOUT}")
+    return Album(people, _photos(root))
+
+
+def _photos(folder: Path) -> list[Path]:
+    if not os.access(folder, os.R_OK):
+        raise AccessdError(f"Cannot read the folder {folder}. Check its permissions.")
+    return [e for e in _entries(folder) if e.suffix.lower() in SUFFIXES and not e.is_dir()]
+
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(e for e in folder.iterdir() if not e.name.startswith((".", *LITTER)))

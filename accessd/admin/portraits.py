@@ -1,0 +1,89 @@
+"""Which photos are fit to enrol from, and why the others are not."""
+
+import hashlib
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from accessd.core.errors import AccessdError
+from accessd.core.events import Reason
+from accessd.recognition import quality, stills
+from accessd.vision import crops, photos
+from accessd.vision.faces import Detector, Embedder, Floats, unit
+
+ADVICE = quality.ADVICE | {
+    Reason.SEVERAL_FACES: "There are two or more faces of similar size. Crop it to one person.",
+    Reason.DIFFERENT_PERSON: "The face does not match this ID's other photos. Check whose it is.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait:
+    file: Path
+    sha256: str
+    crop: bytes
+    vector: Floats | None  # None while the eigenfaces are untrained
+
+
+@dataclass(frozen=True)
+class Refusal:
+    file: Path
+    reason: Reason
+    message: str
+
+    @classmethod
+    def of(cls, file: Path, reason: Reason) -> "Refusal":
+        return cls(file, reason, ADVICE[reason])
+
+
+def examine(
+    files: Iterable[Path], detector: Detector, embedder: Embedder | None, known: Container[str] = ()
+) -> tuple[list[Portrait], list[Refusal]]:
+    """Files whose SHA-256 is known, or repeats, are passed over without being decoded."""
+    portraits: dict[str, Portrait] = {}
+    refusals = []
+    for file in files:
+        try:
+            content = photos.read(file)
+            digest = hashlib.sha256(content).hexdigest()
+            if digest in known or digest in portraits:
+                continue
+            found = _portrait(content, detector, embedder)
+        except AccessdError as error:
+            refusals.append(Refusal(file, Reason.UNREADABLE, str(error)))
+            continue
+        if isinstance(found, Reason):
+            refusals.append(Refusal.of(file, found))
+        else:
+            portraits[digest] = Portrait(file, digest, *found)
+    return list(portraits.values()), refusals
+
+
+def _portrait(
+    content: bytes, detector: Detector, embedder: Embedder | None
+) -> tuple[bytes, Floats | None] | Reason:
+    image = photos.decode(content)
+    faces = stills.prominent_faces(image, detector)
+    if len(faces) != 1:
+        return Reason.SEVERAL_FACES if faces else Reason.NO_FACE
+    if embedder is None:
+        aligned = quality.aligned_or_flaw(image, faces[0])
+        return aligned if isinstance(aligned, Reason) else (crops.encode(image, faces[0]), None)
+    vector = quality.vector_or_flaw(image, faces[0], embedder)
+    return vector if isinstance(vector, Reason) else (crops.encode(image, faces[0]), vector)
+
+
+def strays(
+    portraits: Sequence[Portrait], enrolled: list[Floats], least_similarity: float
+) -> list[Portrait]:
+    """Those that show someone else. A template made of two people would admit both."""
+    vectors = np.array([portrait.vector for portrait in portraits])
+    if enrolled:
+        agrees = vectors @ unit(np.sum(enrolled, axis=0)) >= least_similarity
+    else:
+        agreement = vectors @ vectors.T >= least_similarity
+        agrees = agreement[agreement.sum(axis=1).argmax()]
+        agrees &= agrees.sum() > len(portraits) / 2  # with no majority, there is no telling
+    return [portrait for portrait, fits in zip(portraits, agrees, strict=True) if not fits]

@@ -1,0 +1,103 @@
+"""What commands share: their options, their output, and errors without a traceback."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from accessd.core.errors import AccessdError
+
+if TYPE_CHECKING:
+    from accessd.admin.desk import Desk
+    from accessd.config.settings import Settings
+
+T = TypeVar("T")
+PATH = click.Path(path_type=Path, readable=False)
+
+
+class Command(click.Command):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except AccessdError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else error
+            raise click.ClickException(f"{cause}. Check the path and its permissions.") from error
+
+
+def _remember(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
+    if path:
+        ctx.meta["config"] = path
+
+
+# On the commands as well as before them: people type it in both places.
+config_option = click.option(
+    "-c",
+    "--config",
+    type=PATH,
+    metavar="FILE",
+    expose_value=False,
+    callback=_remember,
+    help="The settings file. [default: $ACCESSD_CONFIG]",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object per line.")
+
+
+def config_path() -> Path | None:
+    named = click.get_current_context().meta.get("config") or os.environ.get("ACCESSD_CONFIG")
+    return Path(named) if named else None
+
+
+def load_settings() -> "Settings":
+    from accessd.config.loading import load
+
+    if (path := config_path()) is None:
+        raise click.UsageError(
+            "Name the settings with -c FILE or ACCESSD_CONFIG. `accessd init DIR` makes them."
+        )
+    return load(path)
+
+
+def open_desk() -> "Desk":
+    from accessd.admin.desk import Desk
+
+    return click.get_current_context().with_resource(closing(Desk.open(load_settings())))
+
+
+def report(as_json: bool, record: Mapping[str, object], words: str) -> None:
+    # Straight to the current sys.stdout, which a progress bar replaces to print above itself.
+    print(json.dumps(record) if as_json else printable(words), flush=True)
+
+
+def note(words: str) -> None:
+    print(printable(words), file=sys.stderr)
+
+
+def printable(words: str) -> str:
+    """A file's name can hold a terminal's escape codes."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", words)
+
+
+def progress(items: Sequence[T], description: str) -> Iterable[T]:
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        yield from bar.track(items, description=description)
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

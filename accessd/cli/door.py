@@ -1,0 +1,55 @@
+"""Setting a door up and running it."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from accessd.cli.common import PATH, Command, config_option, json_option, load_settings, report
+
+
+@click.command(cls=Command)
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option(
+    "--engine",
+    type=click.Choice(["onnx", "eigenfaces"], case_sensitive=False),
+    default="onnx",
+    show_default=True,
+    help="eigenfaces needs no download, and is far weaker.",
+)
+@json_option
+def init(folder: Path, engine: str, as_json: bool) -> None:
+    """Write DIR/accessd.yaml for a simulated door."""
+    from accessd.admin import setup
+
+    file = setup.init(folder, engine)
+    accessd = f"accessd -c {shlex.quote(str(file))}"
+    enroll = f'{accessd} enroll ID PHOTO --name NAME --consent "how it was given"'
+    onnx, eigenfaces = ["accessd models fetch", enroll], [enroll, f"{accessd} train eigenfaces"]
+    steps = [*(onnx if engine == "onnx" else eigenfaces), f"{accessd} run"]
+    report(as_json, {"config": str(file)}, "\n  ".join([f"Wrote {file}. Next:", *steps]))
+
+
+@click.command(cls=Command)
+@config_option
+def run() -> None:
+    """Watch the camera and work the door, until stopped."""
+    from accessd.daemon import logs
+    from accessd.daemon.loop import Observer
+    from accessd.daemon.service import Service
+
+    settings = load_settings()
+    with logs.in_the_background():
+        Service(settings).run(Observer())
+
+
+@click.command(cls=Command)
+@config_option
+def relock() -> None:
+    """Put the relay to rest after the daemon was killed.
+
+    A Pi keeps a pin's level when its program dies. The systemd unit runs this after every stop.
+    """
+    from accessd.hardware.pins import Pins
+
+    Pins(load_settings().hardware, lambda: None).close()

@@ -1,0 +1,108 @@
+"""`enroll` and `people import`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from accessd.cli.common import (
+    PATH,
+    Command,
+    config_option,
+    counted,
+    json_option,
+    note,
+    open_desk,
+    progress,
+    report,
+)
+
+if TYPE_CHECKING:
+    from accessd.admin.enrolment import Enroller, Outcome
+
+consent_option = click.option(
+    "--consent", required=True, metavar="TEXT", help="How and when consent was given. It is kept."
+)
+
+
+@click.command(cls=Command)
+@click.argument("person_id", metavar="ID")
+@click.argument("photos", metavar="PHOTO...", nargs=-1, required=True, type=PATH)
+@click.option("--name", help="The name to show. [default: the present one, or the ID]")
+@consent_option
+@click.option("--replace", is_flag=True, help="Drop the person's earlier faces.")
+@config_option
+@json_option
+def enroll(
+    person_id: str,
+    photos: tuple[Path, ...],
+    name: str | None,
+    consent: str,
+    replace: bool,
+    as_json: bool,
+) -> None:
+    """Enrol someone from photos, or add photos to them.
+
+    Three photos from different days do much better than one. If any is refused, nothing is saved.
+    """
+    from accessd.admin.enrolment import Enroller, Result
+
+    enroller = Enroller(open_desk(), consent)
+    outcome = enroller.enrol(person_id, name, photos, replace_faces=replace)
+    _report(outcome, as_json)
+    if outcome.result is Result.REFUSED:
+        raise SystemExit(1)
+    _remind_to_train(enroller)
+
+
+@click.command("import", cls=Command)
+@click.argument("folder", metavar="PATH", type=PATH)
+@consent_option
+@config_option
+@json_option
+def import_people(folder: Path, consent: str, as_json: bool) -> None:
+    """Enrol everyone in PATH: a folder of photos per person, named by their ID.
+
+    A refused photo is left out, with the reason. Running it again adds only what is new.
+    """
+    from accessd.admin.enrolment import Enroller, Result
+    from accessd.admin.folders import LAYOUT, read_album
+
+    desk, album = open_desk(), read_album(folder)
+    enroller = Enroller(desk, consent)
+    results: Counter[Result] = Counter()
+    left_out = len(album.loose)
+    for person_id, photos in progress(list(album.people.items()), "Enrolling"):
+        outcome = enroller.enrol(person_id, None, photos, skip_bad_photos=True)
+        results[outcome.result] += 1
+        left_out += len(outcome.refusals)
+        _report(outcome, as_json)
+    for photo in album.loose:
+        note(f"{photo}: It is in nobody's folder. {LAYOUT}")
+    summary = ", ".join(f"{results[result]:,} {result}" for result in Result if results[result])
+    note(f"{summary}; {counted(left_out, 'photo')} left out.")
+    _remind_to_train(enroller)
+    if left_out or results[Result.REFUSED]:
+        raise SystemExit(1)
+
+
+def _report(outcome: "Outcome", as_json: bool) -> None:
+    refused = [
+        {"file": str(each.file), "reason": each.reason, "message": each.message}
+        for each in outcome.refusals
+    ]
+    record = {**vars(outcome), "refusals": refused}
+    for each in outcome.refusals:
+        note(f"{each.file}: {each.message}")
+    if not outcome.message:
+        report(as_json, record, f"{outcome.id}: {outcome.result}, {counted(outcome.faces, 'face')}")
+        return
+    note(f"{outcome.id}: {outcome.result}. {outcome.message}")
+    if as_json:
+        report(as_json, record, "")
+
+
+def _remind_to_train(enroller: "Enroller") -> None:
+    if enroller.engine is None:
+        note("Nobody is recognised until you run `accessd train eigenfaces`.")

@@ -1,0 +1,77 @@
+"""`identify` and `replay`: the door's recognition, tried on files."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from accessd.cli.common import PATH, Command, config_option, json_option, note, open_desk, report
+from accessd.cli.events import report_event
+from accessd.core.events import Reason
+
+if TYPE_CHECKING:
+    from accessd.admin.desk import Desk
+    from accessd.recognition.pipeline import Pipeline
+
+
+@click.command(cls=Command)
+@click.argument("images", metavar="IMAGE...", nargs=-1, required=True, type=PATH)
+@config_option
+@json_option
+def identify(images: tuple[Path, ...], as_json: bool) -> None:
+    """Say who the door takes each still for.
+
+    The door's gates and threshold apply, but not its liveness check. Nothing is logged.
+    """
+    from accessd.evaluation.identify import identify
+
+    desk, unreadable = open_desk(), False
+    for found in identify(images, desk.settings.door.mode, desk.db, _pipeline(desk)):
+        evidence, person = found.evidence, found.person
+        record = {
+            "file": str(found.file),
+            "person": person and person.id,
+            "name": person and person.name,
+            "reason": evidence.reason,
+            **dict.fromkeys(("score", "threshold", "similarity")),
+            **evidence.detail(),
+            "faces": found.faces,
+            "message": found.message,
+        }
+        words = [f"{found.file}:", person.id if person else "nobody", f"({evidence.reason})"]
+        if evidence.score is not None:
+            words.append(f"score {evidence.score:.2f}, threshold {evidence.threshold:.2f}")
+        report(as_json, record, " ".join(words))
+        if found.message:
+            note(f"{found.file}: {found.message}")
+        unreadable |= evidence.reason is Reason.UNREADABLE
+    if unreadable:
+        raise SystemExit(1)
+
+
+@click.command(cls=Command)
+@click.argument("source", type=PATH)
+@config_option
+@json_option
+def replay(source: Path, as_json: bool) -> None:
+    """Print the door's decisions on a video or a folder of frames.
+
+    It runs on the recording's own clock, and touches neither the relay nor the log.
+    """
+    from accessd.evaluation.replay import replay
+
+    desk, quiet = open_desk(), True
+    for event in replay(source, desk.settings, desk.db, _pipeline(desk)):
+        report_event(event, as_json)
+        quiet = False
+    if quiet:
+        note("Nobody approached: no face was close, in the zone and turned to the camera.")
+
+
+def _pipeline(desk: "Desk") -> "Pipeline":
+    from accessd.recognition.pipeline import Pipeline
+
+    pipeline = Pipeline(desk.settings, desk.db)
+    if shortfall := pipeline.shortfall():
+        note(shortfall)
+    return pipeline

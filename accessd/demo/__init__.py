@@ -1,0 +1,1 @@
+"""The real daemon at a simulated door."""

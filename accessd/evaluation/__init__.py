@@ -1,0 +1,1 @@
+"""Trying the door's recognition without the door."""
