@@ -65,7 +65,7 @@ def _portrait(
     content: bytes, detector: Detector, embedder: Embedder | None
 ) -> tuple[bytes, Floats | None] | Reason:
     image = photos.decode(content)
-    faces = stills.prominent_faces(image, detector)
+    faces = stills.prominent_faces(image, detector, every_rival=True)
     if len(faces) != 1:
         return Reason.SEVERAL_FACES if faces else Reason.NO_FACE
     if embedder is None:

@@ -20,7 +20,7 @@ from accessd.hardware.recordings import FOLDER_FPS
 from accessd.vision import models
 
 ENROLMENT_PHOTOS = 7
-EIGENFACES_RATE = "1 in 20"
+EIGENFACES_RATE = "1 in 50"
 VISIT_FRAMES, SLOT_FRAMES = 15, 28
 
 

@@ -19,6 +19,7 @@ class SteadyPin(LGPIOPin):  # type: ignore[misc]
     def close(self) -> None:
         """gpiozero would leave an output floating; ours stay driven at their last level."""
         if self.factory._handle is not None and self.function != "output":
+            self.when_changed = None
             super().close()
 
 

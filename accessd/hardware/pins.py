@@ -47,7 +47,7 @@ class Pins:
                     )
                 )
                 # Runs on the one thread that all inputs share, so it may only enqueue.
-                self._button.when_activated = lambda: on_exit_button()  # noqa: PLW0108
+                self._button.when_activated = on_exit_button
         except Exception as error:  # lgpio's own error type cannot be imported off a Pi
             self._devices.close()
             raise AccessdError(

@@ -1,5 +1,6 @@
 """One person's approach: frames fused into at most three judgements, and one outcome."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -43,11 +44,12 @@ class Approach:
         self._refusals: list[Evidence] = []
         self._flaw = Reason.LEFT_EARLY
         self._frames = 0
+        self.glimpses = 0
         self.decided = False
 
-    def likeness(self, vector: Floats) -> float | None:
-        """To the frames so far; None while there are none."""
-        return None if self._sum is None else float(unit(self._sum) @ vector)
+    def likeness(self, vector: Floats) -> float:
+        """To the frames so far."""
+        return -math.inf if self._sum is None else float(unit(self._sum) @ vector)
 
     def add(self, seen: Glimpse | Reason) -> Evidence | None:
         """Take one frame, or the reason that it was of no use. Returns the outcome, once."""
@@ -58,6 +60,7 @@ class Approach:
             self._flaw = seen
         else:
             self._sum = seen.vector if self._sum is None else self._sum + seen.vector
+            self.glimpses += 1
             self._unjudged.append(seen)
             if recognised := self._judge():
                 self.decided = True

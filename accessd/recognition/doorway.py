@@ -31,6 +31,7 @@ class Visit:
     track: Track | None  # None once its place in the picture has gone to someone else
     seen: Frame
     embedded_s: float = -math.inf
+    split: bool = False  # whether it has shared a track with another visit
 
     def stamped(self, outcome: Evidence | None) -> list[Evidence]:
         when = self.seen
@@ -120,20 +121,20 @@ class Doorway:
 
     def _owner(self, vector: Floats, visit: Visit, frame: Frame, track: Track) -> Visit:
         """Place only suggests whose frame this is: people swap places, and tracks break."""
-        same_person = self._engine.calibration.same_person
-        likeness = visit.approach.likeness(vector)
-        if likeness is not None and likeness >= same_person:
+
+        def fits(candidate: Visit) -> bool:
+            return candidate.approach.likeness(vector) >= self._engine.calibration.same_person
+
+        if fits(visit):
             return visit
-        lost = [v for v in self._visits if v.track is None or v.seen is not frame]
-        resumed = next(
-            (v for v in lost if (v.approach.likeness(vector) or -1) >= same_person), None
-        )
-        if likeness is None:
-            if resumed is None:
-                return visit
-            self._visits.remove(visit)  # it was never an approach of its own
+        lost = (other for other in self._visits if other.track is None or other.seen is not frame)
+        owner = next(filter(fits, lost), None)
+        if owner is None and not visit.approach.glimpses:
+            return visit
+        owner = owner or self._begin(frame, track)
         visit.track = None
-        return resumed or self._begin(frame, track)
+        visit.split = owner.split = True
+        return owner
 
     def _begin(self, frame: Frame, track: Track) -> Visit:
         self._visits.append(Visit(Approach(self._matcher), track, frame))
@@ -141,4 +142,6 @@ class Doorway:
 
     def _end(self, visits: list[Visit]) -> list[Evidence]:
         self._visits = [visit for visit in self._visits if visit not in visits]
-        return [outcome for visit in visits for outcome in visit.stamped(visit.approach.end())]
+        # One odd frame in the middle of someone's approach is a bad picture, not another person.
+        real = [visit for visit in visits if not visit.split or visit.approach.glimpses > 1]
+        return [outcome for visit in real for outcome in visit.stamped(visit.approach.end())]

@@ -7,13 +7,15 @@ from accessd.core.events import Reason
 from accessd.vision import geometry
 from accessd.vision.faces import Embedder, Face, Floats, Image
 
-# Below this a detection is not a person at all: a skull on a T-shirt scores up to 0.8.
+# Below this a detection is not a person at all: a skull on a T-shirt scores about 0.8.
 MIN_FACE_SCORE = 0.85
 MIN_CLEAR_SCORE = 0.88
 MIN_WIDTH_PX = 48
 MAX_TURN = 0.38  # about 40 degrees
 MIN_BRIGHTNESS = 35
 MIN_SHARPNESS = 35
+# Detail one way over detail the other: 0.45 or more in a sharp face, less in one smeared by motion.
+MIN_EVENNESS = 0.3
 MIDDLE = np.s_[32:104, 24:88]  # of the aligned picture: brows to lips
 
 ADVICE = {
@@ -46,14 +48,21 @@ def aligned_or_flaw(image: Image, face: Face) -> Image | Reason:
         return Reason.TURNED_AWAY
     aligned = geometry.align(image, face)
     middle = cv2.cvtColor(aligned[MIDDLE], cv2.COLOR_BGR2GRAY)
-    if middle.mean() < MIN_BRIGHTNESS:
+    if cv2.mean(middle)[0] < MIN_BRIGHTNESS:
         return Reason.TOO_DARK
-    # Judged at half size, that of the smallest usable face: enlarged, it would seem blurred.
-    if cv2.Laplacian(geometry.scaled(middle, 0.5), cv2.CV_32F).var() < MIN_SHARPNESS:
+    if _is_blurred(middle):
         return Reason.BLURRED
     if face.score is not None and face.score < MIN_CLEAR_SCORE:
         return Reason.UNCLEAR_FACE
     return aligned
+
+
+def _is_blurred(grey: Image) -> bool:
+    # At half size, that of the smallest usable face: enlarged, a small sharp face seems blurred.
+    small = geometry.scaled(grey, 0.5)
+    across, down = (cv2.Sobel(small, cv2.CV_32F, *order, ksize=1) for order in ((2, 0), (0, 2)))
+    x, y, laplacian = (cv2.meanStdDev(each)[1].item() for each in (across, down, across + down))
+    return bool(laplacian**2 < MIN_SHARPNESS or min(x, y) < max(x, y) * MIN_EVENNESS)
 
 
 def vector_or_flaw(image: Image, face: Face, embedder: Embedder) -> Floats | Reason:

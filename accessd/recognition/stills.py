@@ -3,14 +3,17 @@
 from accessd.recognition import quality
 from accessd.vision.faces import Detector, Face, Image
 
-# Widths to look for, as shares of the longer side. The second search costs ten times the first.
-SEARCHES = (0.07, 0.022)
+# Widths to look for, as shares of the longer side. The second search costs far more.
+SEARCHES = (0.072, 0.015)
 # A face at least this large beside the largest could just as well be the photo's subject.
 RIVAL_SIZE = 0.6
 
 
-def prominent_faces(image: Image, detector: Detector) -> list[Face]:
-    """The photo's subject, then any face that could be taken for it."""
+def prominent_faces(image: Image, detector: Detector, *, every_rival: bool = False) -> list[Face]:
+    """The photo's subject, then any face that could be taken for it.
+
+    Beside a small subject, smaller rivals show only in the second search, hence `every_rival`.
+    """
     faces: list[Face] = []
     for share in SEARCHES:
         min_width_px = max(image.shape[:2]) * share
@@ -20,7 +23,7 @@ def prominent_faces(image: Image, detector: Detector) -> list[Face]:
                 break
             if (face := detector.refine(image, rough)) and quality.is_face(face):
                 faces.append(face)
-        if faces and faces[0].width >= min_width_px:
+        if faces and faces[0].width * (RIVAL_SIZE if every_rival else 1) >= min_width_px:
             break
     # Someone cut by the edge of a photo that is centred on another face is a bystander.
     whole = [face for face in faces if _is_whole(face, image)]

@@ -12,7 +12,6 @@ from accessd.vision.faces import Floats, unit
 
 MIN_PEOPLE = 3
 FOLDS = 5
-DISTANCE_MARGIN = 1.1
 
 
 def train(people: Sequence[Floats], detector: str) -> tuple[Eigenfaces, FittedTail]:
@@ -36,7 +35,8 @@ def train(people: Sequence[Floats], detector: str) -> tuple[Eigenfaces, FittedTa
             distances += [distance for _, distance in projected[stranger]]
     z = np.arctanh(np.clip(np.concatenate(similarities), -0.999, 0.999))
     pairs = len(people) * (len(people) - 1) // 2
-    max_distance = float(np.quantile(distances, 0.99)) * DISTANCE_MARGIN
+    # The fewer people, the less they show of how far from face space a real face can lie.
+    max_distance = float(np.quantile(distances, 0.99)) * (1 + len(people) ** -0.5)
     basis = replace(Eigenfaces.fit(np.vstack(people)), max_distance=max_distance)
     return basis, FittedTail(detector, float(z.mean()), float(z.std()), pairs)
 

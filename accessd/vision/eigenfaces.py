@@ -11,7 +11,7 @@ import numpy as np
 from accessd.vision.faces import Embedding, Floats, Image, unit
 
 COMPONENTS = 80
-INNER_FACE = np.s_[16:, 16:96]  # of the aligned picture, leaving out most of the background
+INNER_FACE = np.s_[4:100, 18:94]  # of the aligned picture, leaving out most of the background
 SIZE_PX = (40, 48)
 
 
@@ -40,8 +40,9 @@ class Eigenfaces:
         variances, mixes = np.linalg.eigh(centred @ centred.T)
         top = np.flatnonzero(variances > variances[-1] * 1e-3)[::-1][:COMPONENTS]
         spread = np.sqrt(variances[top])
-        # Whitened, or the first few components would decide everything.
-        return cls(mean, mixes[:, top].T @ centred / spread[:, None], 1 / spread)
+        # Half whitened. Unweighted, the first few components decide everything; fully whitened,
+        # a small training set's photos all come out unlike each other.
+        return cls(mean, mixes[:, top].T @ centred / spread[:, None], 1 / np.sqrt(spread))
 
     @cached_property
     def name(self) -> str:

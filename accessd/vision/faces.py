@@ -1,5 +1,6 @@
 """What detectors and embedders exchange."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -31,7 +32,7 @@ class Face:
     @property
     def size(self) -> float:
         """Stands for nearness. Unlike the width, it hardly changes when the head turns."""
-        return float(np.sqrt(self.width * self.height))
+        return math.sqrt(self.width * self.height)
 
     def mapped(self, scale: float, left: float = 0, top: float = 0) -> "Face":
         """This face in the picture that ours was cut from, at (left, top), and shrunk by scale."""

@@ -49,10 +49,11 @@ def window(
 
 def similarity_transform(source: Floats, target: Floats) -> Floats:
     """The least-squares rotation, scale and shift: in the complex plane, a straight-line fit."""
-    z, w = source @ (1, 1j), target @ (1, 1j)
-    centred = z - z.mean()
-    slope = np.vdot(centred, w) / np.vdot(centred, centred)
-    shift = w.mean() - slope * z.mean()
+    z, w = ([complex(x, y) for x, y in points.tolist()] for points in (source, target))
+    z_mean, w_mean = sum(z) / len(z), sum(w) / len(w)
+    covariance = sum((a - z_mean).conjugate() * b for a, b in zip(z, w, strict=True))
+    slope = covariance / (sum(abs(a - z_mean) ** 2 for a in z) or 1)
+    shift = w_mean - slope * z_mean
     rows = [[slope.real, -slope.imag, shift.real], [slope.imag, slope.real, shift.imag]]
     return np.array(rows, np.float32)
 

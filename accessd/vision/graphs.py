@@ -1,4 +1,4 @@
-"""Rewrites of the published ONNX graphs into equal ones that onnxruntime loads and runs fast.
+"""Rewrites of the published ONNX graphs into ones that onnxruntime loads and runs fast.
 
 Raise `runtime.RECIPE` with any change here, so that cached graphs are prepared again.
 """
@@ -10,6 +10,9 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
+
+FLOAT = onnx.TensorProto.FLOAT
+STRIDES = (8, 16, 32)
 
 Weights = dict[str, NDArray[Any]]
 
@@ -33,12 +36,21 @@ def with_float_weights(published: bytes) -> onnx.ModelProto:
 
 
 def prepare_yunet(published: bytes) -> bytes:
-    """Declared for 640x640, YuNet works at any multiple of 32 once its sizes are freed."""
+    """Declared for 640x640, YuNet works at any multiple of 32 once its sizes are freed.
+
+    Its twelve outputs become one, with a row for each cell: class, object, box and landmarks.
+    """
     model = with_float_weights(published)
-    _, _, height, width = model.graph.input[0].type.tensor_type.shape.dim
+    graph = model.graph
+    _, _, height, width = graph.input[0].type.tensor_type.shape.dim
     height.dim_param, width.dim_param = "height", "width"
-    for output in model.graph.output:
-        output.type.tensor_type.shape.dim[1].dim_param = f"cells_{output.name}"
+    levels = [f"cells_{stride}" for stride in STRIDES]
+    for stride, level in zip(STRIDES, levels, strict=True):
+        parts = [f"{part}_{stride}" for part in ("cls", "obj", "bbox", "kps")]
+        graph.node.append(helper.make_node("Concat", parts, [level], axis=2))
+    graph.node.append(helper.make_node("Concat", levels, ["cells"], axis=1))
+    del graph.output[:]
+    graph.output.append(helper.make_tensor_value_info("cells", FLOAT, [1, "cells", 16]))
     return bytes(model.SerializeToString())
 
 
@@ -59,11 +71,14 @@ def prepare_sface(published: bytes) -> bytes:
             nodes += _convolution(node, norm, owed, weights)
             nodes += _activation(prelu, weights)
             owed = 1 - weights[prelu.input[1]].ravel()
-            continue
-        if node.op_type == "BatchNormalization" and nodes[-1].op_type == "Add":
-            _, gain, _, mean, _ = node.input
-            weights[gain], weights[mean] = weights[gain] * owed, weights[mean] / owed
-        nodes.append(node)
+        elif node.op_type == "Gemm":
+            nodes += _dense_in_8_bits(node, weights)
+        else:
+            if node.op_type == "BatchNormalization" and nodes[-1].op_type == "Add" and owed.size:
+                _, gain, _, mean, _ = node.input
+                weights[gain], weights[mean] = weights[gain] * owed, weights[mean] / owed
+                owed = np.empty(0, np.float32)
+            nodes.append(node)
     return bytes(_rebuilt(model, nodes, weights).SerializeToString())
 
 
@@ -91,6 +106,27 @@ def _activation(prelu: onnx.NodeProto, weights: Weights) -> list[onnx.NodeProto]
             "Conv", [x, f"{y}_ratio"], [f"{y}_leak"], group=len(slope), kernel_shape=[1, 1]
         ),
         helper.make_node("Add", [f"{y}_leak", f"{y}_positive"], [y]),
+    ]
+
+
+def _dense_in_8_bits(gemm: onnx.NodeProto, weights: Weights) -> list[onnx.NodeProto]:
+    """In floats, this one layer is 26 MB that must come from memory for every face.
+
+    The weights are unsigned, because unsigned by signed products saturate on older x86.
+    """
+    x, matrix, bias = gemm.input
+    y, columns = gemm.output[0], weights[matrix].T
+    step = np.abs(columns).max(axis=0) / 127
+    weights[matrix] = (np.rint(columns / step) + 128).astype(np.uint8)
+    weights[f"{y}_zero"], weights[f"{y}_step"] = np.array(128, np.uint8), step
+    quantised, x_step, x_zero = f"{x}_quantised", f"{x}_step", f"{x}_zero"
+    return [
+        helper.make_node("DynamicQuantizeLinear", [x], [quantised, x_step, x_zero]),
+        helper.make_node("MatMulInteger", [quantised, matrix, x_zero, f"{y}_zero"], [f"{y}_sum"]),
+        helper.make_node("Cast", [f"{y}_sum"], [f"{y}_float"], to=FLOAT),
+        helper.make_node("Mul", [x_step, f"{y}_step"], [f"{y}_scale"]),
+        helper.make_node("Mul", [f"{y}_float", f"{y}_scale"], [f"{y}_scaled"]),
+        helper.make_node("Add", [f"{y}_scaled", bias], [y]),
     ]
 
 

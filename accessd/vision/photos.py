@@ -4,7 +4,6 @@ import io
 import warnings
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pillow_heif
 from PIL import Image as Pillow
@@ -46,11 +45,13 @@ def decode(content: bytes) -> Image:
             shrink = max(1, max(photo.size) // WORKING_SIDE_PX)
             photo.draft("RGB", (-(-photo.width // shrink), -(-photo.height // shrink)))
             ImageOps.exif_transpose(photo, in_place=True)
-            pixels = np.asarray(photo.convert("RGB"))
+            colour = photo if photo.mode == "RGB" else photo.convert("RGB")
+            pixels = colour.tobytes("raw", "BGR")
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise AccessdError(
             "It is damaged or not a photo. Use a whole JPEG, PNG, HEIC or WebP file."
         ) from error
-    while max(pixels.shape[:2]) >= 2 * WORKING_SIDE_PX and min(pixels.shape[:2]) > 1:
-        pixels = geometry.scaled(pixels, 0.5)
-    return cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    image: Image = np.frombuffer(pixels, np.uint8).reshape(colour.height, colour.width, 3)
+    while max(image.shape[:2]) >= 2 * WORKING_SIDE_PX and min(image.shape[:2]) > 1:
+        image = geometry.scaled(image, 0.5)
+    return image

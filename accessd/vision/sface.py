@@ -6,7 +6,7 @@ from accessd.vision.faces import Embedding, Image, unit
 from accessd.vision.runtime import Network
 
 # SFace's raw output is short for a face that it cannot make out, and such faces match each other.
-MIN_LENGTH = 9.0
+MIN_LENGTH = 8.5
 
 
 class SFace:

@@ -1,22 +1,23 @@
 """The YuNet face detector."""
 
+import functools
 import math
 
 import cv2
 import numpy as np
 
 from accessd.vision import geometry
-from accessd.vision.faces import Face, Image
+from accessd.vision.faces import Face, Floats, Image
 from accessd.vision.runtime import Network
 
 STRIDES = (8, 16, 32)
-MIN_SCORE = 0.6
+MIN_SCORE = 0.5
 MAX_OVERLAP = 0.3
 # Cost grows with area, so the search runs on a picture in which the smallest face of interest is
 # this wide, and landmarks come from a small window that shows one face at a size YuNet knows well.
-SEARCH_FACE_PX = 18
+SEARCH_FACE_PX = 11.5
 WINDOW_PX = 128
-WINDOW_SPAN = 2.0
+WINDOW_SPAN = 1.6
 
 
 class YuNet:
@@ -24,7 +25,7 @@ class YuNet:
         self._network = network
 
     def find(self, image: Image, min_width_px: float) -> list[Face]:
-        factor = SEARCH_FACE_PX / min_width_px
+        factor = min(1, SEARCH_FACE_PX / min_width_px)
         return [face.mapped(1 / factor) for face in self.detect(geometry.scaled(image, factor))]
 
     def refine(self, image: Image, face: Face) -> Face | None:
@@ -39,21 +40,25 @@ class YuNet:
         """The faces in a picture at its own size, best score first."""
         height, width = image.shape[:2]
         padded = cv2.copyMakeBorder(image, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT)
-        outputs = self._network.run(padded)
-        boxes, points, scores = [], [], []
-        for level, stride in enumerate(STRIDES):
-            is_face, is_object, box, landmarks = outputs[level::3]
-            score = np.sqrt(is_face * is_object).ravel()
-            cells = np.flatnonzero(score >= MIN_SCORE)
-            if not cells.size:
-                continue
-            origin = np.column_stack(np.divmod(cells, padded.shape[1] // stride)[::-1])
-            size = np.exp(box[cells, 2:]) * stride
-            boxes += np.hstack([(origin + box[cells, :2]) * stride - size / 2, size]).tolist()
-            points += list((landmarks[cells].reshape(-1, 5, 2) + origin[:, None]) * stride)
-            scores += score[cells].tolist()
+        (cells,) = self._network.run(padded)
+        scores = np.sqrt(cells[:, 0] * cells[:, 1])
+        likely = np.flatnonzero(scores >= MIN_SCORE)
+        if not likely.size:
+            return []
+        cells, scores, grid = cells[likely], scores[likely], _grid(*padded.shape[:2])[likely]
+        origin, stride = grid[:, :2], grid[:, 2:]
+        size = np.exp(cells[:, 4:6]) * stride
+        boxes = np.hstack([(origin + cells[:, 2:4]) * stride - size / 2, size]).tolist()
         faces = []
-        for i in cv2.dnn.NMSBoxes(boxes, scores, 0, MAX_OVERLAP):
+        for i in cv2.dnn.NMSBoxes(boxes, scores.tolist(), 0, MAX_OVERLAP):
             x, y, w, h = boxes[i]
-            faces.append(Face(x, y, w, h, points[i].astype(np.float32), scores[i]))
+            landmarks = (cells[i, 6:].reshape(5, 2) + origin[i]) * stride[i]
+            faces.append(Face(x, y, w, h, landmarks, float(scores[i])))
         return faces
+
+
+@functools.lru_cache(maxsize=8)
+def _grid(height: int, width: int) -> Floats:
+    """The column, row and stride of each cell of the output."""
+    cells = [(x, y, s) for s in STRIDES for y in range(height // s) for x in range(width // s)]
+    return np.array(cells, np.float32)
