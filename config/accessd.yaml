@@ -1,0 +1,83 @@
+# Every setting, for a Pi with a camera module and an electric strike.
+#
+# A line like `#key: value` shows a default, and one like `#? key: value` shows an example of
+# something that is off unless you set it. Paths are relative to this file. Restart the door after
+# a change.
+
+door:
+  # Names the door in events and MQTT topics.
+  id: front
+  # Seconds until it locks again, 0.1 to 60.
+  #unlock_s: 5
+  # `any`, or `face_and_pin`. No keypad is supported yet, so in `face_and_pin` a recognised face is
+  # logged as `pin_required` and the door stays locked.
+  #mode: any
+
+# The database and the prepared models. It must exist; the systemd unit makes this one.
+state_dir: /var/lib/accessd
+
+camera:
+  # `picamera2`; a USB camera's number, or better its /dev/v4l/by-id/ path; an rtsp:// address;
+  # a video file; or a folder of frames.
+  source: picamera2
+  # The picture to ask of a Pi or USB camera.
+  #width: 640
+  #height: 480
+  # Clockwise, to make faces upright: 0, 90, 180 or 270.
+  #rotation: 0
+  # Metres from the lens to a face, for a Pi camera that can focus.
+  #focus_m: 0.8
+
+recognition:
+  # `onnx`, or `eigenfaces`, which needs no download and is far weaker.
+  #engine: onnx
+  # `yunet` or `cascade`. Unless set, it is yunet for onnx and cascade for eigenfaces.
+  #? detector: cascade
+  # The share of strangers' approaches that may be admitted. An engine that is not calibrated for
+  # it opens the door for no face: see docs/recognition.md.
+  #stranger_rate: 1 in 10,000
+  # The check against printed photos.
+  #liveness: true
+  # A face counts as close from this width, as a share of the picture's longer side.
+  #close: 0.09
+  # Only faces whose centre is in this part of the picture count.
+  #zone:
+  #  left: 0
+  #  top: 0
+  #  right: 1
+  #  bottom: 1
+  # Processor cores to use.
+  #threads: 1
+  # Unless set, it is ~/.local/share/accessd/models. ACCESSD_MODELS overrides it.
+  models_dir: /opt/accessd/models
+
+hardware:
+  # `gpio`, or `simulated`, which needs nothing else in this section.
+  driver: gpio
+  # `strike` or `maglock`. Wire either so that a relay at rest means locked: see docs/hardware.md.
+  lock: strike
+  # Pins have their BCM (GPIO) numbers. `active` is the level that switches the relay on.
+  relay:
+    pin: 17
+    active: high
+  # Between the pin and ground. With `active: high`, between the pin and 3.3 V.
+  #? exit_button: {pin: 27}
+  # Both take `active: low` too.
+  #? light: {pin: 22}
+  #? buzzer: {pin: 23}
+
+# With no host, the door works without a broker.
+mqtt:
+  #? host: broker.example.org
+  # Unless set, it is 1883, or 8883 with TLS.
+  #? port: 1883
+  #? username: front
+  #? password_file: /etc/accessd/mqtt-password
+  # Or, if only the service can read this file:
+  #? password: "in quotes"
+  # Checks the broker's certificate and name, against the system's authorities or ca_file.
+  #? tls: true
+  #? ca_file: /etc/accessd/ca.pem
+  # For a broker that asks for a client certificate.
+  #? cert_file: /etc/accessd/front.pem
+  #? key_file: /etc/accessd/front.key

@@ -1,0 +1,107 @@
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from accessd.config.loading import load
+from accessd.config.settings import Section, Settings
+from accessd.core.errors import AccessdError
+from tests.support import ROOT
+
+MINIMAL = (
+    "door:\n  id: front\nstate_dir: state\ncamera:\n  source: 0\nhardware:\n  driver: simulated\n"
+)
+EXAMPLE = (ROOT / "config" / "accessd.yaml").read_text()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "accessd.yaml").write_bytes(text.encode(encoding))
+        return load(tmp_path / "accessd.yaml")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("id: front", "id: front\n  unlock: 3", r"door\.unlock: unknown.*Did you mean unlock_s"),
+        ("door:", "Door:", "Door: unknown.*Did you mean door"),
+        ("state_dir", "liveness: no\nstate_dir", "Did you mean liveness under recognition"),
+        ("id: front", "id: front\n  unlock_s: 600", r"door\.unlock_s: .* less than or equal to 60"),
+        ("id: front", "id: front\n  unlock_s: nan", r"door\.unlock_s"),
+        ("id: front", "id: a/#", r"door\.id: use up to"),
+        ("id: front", "id: front\n  id: back", "line 3: id is given twice"),
+        ("  id: front", "\tid: front", "line 2"),
+        ("door:\n  id: front", "door: front", "door: must be a section; its keys are id"),
+        ("state_dir: state", "", "state_dir: is missing"),
+        ("source: 0", "source: [0]", r"camera\.source"),
+        ("simulated", "gpio", "lock: strike"),
+        ("simulated", "gpio\n  lock: strike", "add `relay"),
+        ("simulated", "gpio\n  lock: strike\n  relay: {pin: 17}", r"relay\.active: is missing"),
+        ("simulated", "simulated\n  light: {pin: 4}\n  buzzer: {pin: 4}", "share pin 4"),
+        ("door:", "recognition: {stranger_rate: 10000}\ndoor:", r"recognition\.stranger_rate"),
+        ("door:", "recognition: {zone: {left: 0.6, right: 0.4}}\ndoor:", "left must be less"),
+        ("door:", "mqtt: {host: 'mqtt://broker:1883'}\ndoor:", r"mqtt\.host: give only"),
+        ("door:", "mqtt: {host: broker, ca_file: ca.pem}\ndoor:", "add `tls: true`"),
+        ("door:", "mqtt: {username: door}\ndoor:", "add `host`"),
+    ],
+)
+def test_wrong_setting_is_refused_with_its_key_and_the_fix(read, old, new, message):
+    with pytest.raises(AccessdError, match=message):
+        read(MINIMAL.replace(old, new))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_file_saved_on_windows_reads_the_same(read, encoding):
+    assert read(MINIMAL.replace("\n", "\r\n"), encoding) == read(MINIMAL)
+
+
+@pytest.mark.parametrize("text", ["010", "no", "1e3", "12_000"])
+def test_text_that_looks_like_a_number_stays_text(read, text):
+    mqtt = f"mqtt:\n  host: broker\n  username: door\n  password: {text}\n"
+    settings = read(MINIMAL.replace("front", text) + mqtt)
+    assert settings.door.id == settings.mqtt.password.get_secret_value() == text
+
+
+def test_section_with_everything_commented_out_is_no_error(read):
+    assert read(MINIMAL + "mqtt:\n  # host: broker\n") == read(MINIMAL)
+
+
+def test_error_does_not_quote_a_password(read):
+    with pytest.raises(AccessdError) as error:
+        read(MINIMAL + "mqtt:\n  password: hunter2: x\n")
+    assert "hunter2" not in str(error.value)
+
+
+def test_paths_are_relative_to_the_file(read, tmp_path):
+    settings = read(MINIMAL.replace("source: 0", "source: clips/a.mp4"))
+    assert settings.state_dir == tmp_path / "state"
+    assert settings.camera.source == str(tmp_path / "clips" / "a.mp4")
+    assert settings.camera.is_recording
+
+
+@given(st.integers(0, len(MINIMAL)), st.text(":-[]{}&*!|>'\"#%?<\n\t a0\0é", max_size=8))
+def test_any_slip_of_the_keyboard_gives_settings_or_a_message(at, typed):
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "accessd.yaml")
+        file.write_text(MINIMAL[:at] + typed + MINIMAL[at:], "utf-8")
+        try:
+            assert isinstance(load(file), Settings)
+        except AccessdError as error:
+            assert str(file) in str(error)
+
+
+def test_example_names_every_setting():
+    def keys(section):
+        return {*section.model_fields, *(k for sub in section.__subclasses__() for k in keys(sub))}
+
+    assert keys(Section) == set(re.findall(r"(?m)^ *(?:#\??)? *(\w+):(?: |$)", EXAMPLE))
+
+
+def test_example_shows_the_true_defaults(read):
+    assert read(re.sub(r"(?m)^( *)#(?=\w| {2}\w+:)", r"\1", EXAMPLE)) == read(EXAMPLE)

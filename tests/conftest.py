@@ -1,0 +1,65 @@
+import os
+import shutil
+import sys
+
+import pytest
+from hypothesis import settings
+
+from accessd.vision import models
+from accessd.vision.runtime import Runtime
+from tests.support import FAKES, MODELS, Daemon, FakePi, Mosquitto, Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+os.environ.pop("ACCESSD_CONFIG", None)
+os.environ["HF_ENDPOINT"] = "http://127.0.0.1:9"  # no test may reach the real hub
+
+
+@pytest.fixture(scope="session")
+def runtime(tmp_path_factory):
+    runtime = Runtime(MODELS, tmp_path_factory.mktemp("graphs"), threads=1)
+    for model in (models.YUNET, models.SFACE):
+        runtime.load(model)
+    return runtime
+
+
+@pytest.fixture
+def site(tmp_path, runtime):
+    site = Site(tmp_path / "site")
+    for graph in runtime.cache_dir.glob("*.onnx"):
+        shutil.copy(graph, site.state)
+    return site
+
+
+@pytest.fixture
+def pi(tmp_path, monkeypatch):
+    pi = FakePi(tmp_path / "pi")
+    pi.show()
+    monkeypatch.setenv("FAKE_PI", str(pi.folder))
+    monkeypatch.setattr(sys, "path", [str(FAKES), *sys.path])
+    return pi
+
+
+@pytest.fixture
+def broker(tmp_path):
+    broker = Mosquitto(tmp_path)
+    yield broker
+    broker.stop()
+
+
+@pytest.fixture
+def start(site, pi):
+    """Starts the site's daemon on the fake Pi."""
+    site.set(hardware=pi.hardware(), camera={"source": "picamera2"}, door={"unlock_s": 1})
+    started = []
+
+    def start(environment=None, **options):
+        started.append(Daemon(site, pi.environment | (environment or {}), **options))
+        return started[-1]
+
+    yield start
+    for daemon in started:
+        if daemon.process.poll() is None:
+            daemon.stop()
+        assert "Traceback" not in daemon.log.read_text()

@@ -1,0 +1,42 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+from tests.support import ACCESSD, DATA, needs_data, needs_liveness
+
+
+def demo(tmp_path, *arguments, **environment):
+    (tmp_path / "scratch").mkdir()
+    result = subprocess.run(
+        [ACCESSD, "demo", "--json", *arguments],
+        env=os.environ | environment | {"TMPDIR": str(tmp_path / "scratch")},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert not list((tmp_path / "scratch").glob("accessd*"))
+    *records, summary = map(json.loads, result.stdout.splitlines())
+    return records, summary, result.stderr
+
+
+@pytest.mark.parametrize("engine", ["onnx", "eigenfaces"])
+def test_demo_says_what_it_relaxed_and_sums_up_what_happened(tmp_path, engine):
+    no_models = {"ACCESSD_MODELS": str(tmp_path / "none")} if engine == "eigenfaces" else {}
+    records, summary, words = demo(tmp_path, **no_models)
+    assert f"Engine: {engine}" in words and "Liveness is off" in words
+    assert ("stranger rate is loosened" in words) == (engine == "eigenfaces")
+    types = [record["type"] for record in records]
+    assert summary["staff"]["admitted"] == types.count("access.granted") >= 2
+    assert summary["unlocks"] == summary["relocks"] == types.count("demo.relay") / 2
+    assert types.count("access.denied") >= 3
+    assert summary["strangers"] == {"admitted": 0, "came": 2}
+
+
+@needs_data
+@needs_liveness
+def test_demo_enrols_and_admits_the_person_at_the_camera(tmp_path):
+    _, summary, _ = demo(tmp_path, "--camera", str(DATA / "video" / "standing" / "no.mkv"))
+    assert (summary["granted"], summary["denied"]) == (1, 0)

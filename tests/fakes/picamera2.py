@@ -1,0 +1,115 @@
+"""picamera2 0.3.38 with a Camera Module 2 that looks at $FAKE_PI/scene.npy (BGR).
+
+With no such file there is no camera; while $FAKE_PI/stall exists it gives no frames.
+"""
+
+import os
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+SENSOR = (3280, 2464)
+MODES = [
+    {"size": (640, 480), "crop_limits": (1000, 752, 1280, 960), "fps": 103.3, "bit_depth": 10},
+    {"size": (1640, 1232), "crop_limits": (0, 0, *SENSOR), "fps": 41.9, "bit_depth": 10},
+    {"size": (1920, 1080), "crop_limits": (680, 692, 1920, 1080), "fps": 47.6, "bit_depth": 10},
+    {"size": SENSOR, "crop_limits": (0, 0, *SENSOR), "fps": 21.2, "bit_depth": 10},
+]
+# Formats are named for their bits in a word, so their bytes are the other way round.
+FROM_BGR = {
+    "RGB888": lambda image: image,
+    "BGR888": lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2RGB),
+    "XBGR8888": lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2RGBA),
+}
+STRIDE_ALIGNMENT = 64
+
+
+class WouldHangError(BaseException):
+    """Raised where the real library blocks for ever."""
+
+
+class Request:
+    def __init__(self, image):
+        height, self._width, self._channels = image.shape
+        row = self._width * self._channels
+        self._buffer = np.full((height, row + -row % STRIDE_ALIGNMENT), 0xAA, np.uint8)
+        self._buffer[:, :row] = image.reshape(height, row)
+
+    def make_buffer(self, stream):
+        return self._buffer.ravel().copy()
+
+    def make_array(self, stream):
+        assert stream == "main"
+        rows = self._buffer[:, : self._width * self._channels]
+        return rows.reshape(-1, self._width, self._channels).copy()
+
+    def release(self):
+        self._buffer[:] = 0  # the camera has it back
+
+
+class Picamera2:
+    has_autofocus = False
+    last = None
+
+    def __init__(self):
+        self._folder = Path(os.environ["FAKE_PI"])
+        if not (self._folder / "scene.npy").exists():
+            raise RuntimeError("No camera number 0 found")
+        self.camera_controls = {"FrameDurationLimits": (9_680, 11_767_556, None)}
+        if self.has_autofocus:
+            self.camera_controls["LensPosition"] = (0.0, 32.0, 1.0)
+        self.started = self.stale_job = False
+        self.held = 0
+        Picamera2.last = self
+
+    @property
+    def sensor_modes(self):
+        if self.started:
+            raise RuntimeError("Camera must be stopped before configuring")
+        return MODES
+
+    def create_video_configuration(self, main, sensor=None, controls=None, buffer_count=6):
+        main = {"format": "XBGR8888"} | main
+        return {"main": main, "sensor": sensor, "controls": controls, "buffers": buffer_count}
+
+    def configure(self, config):
+        if unknown := set(config["controls"] or ()) - set(self.camera_controls):
+            raise RuntimeError(f"Control {unknown} is not advertised by libcamera")
+        wanted = (config["sensor"] or {}).get("output_size", config["main"]["size"])
+        self.mode = next(m for m in MODES if min(np.subtract(m["size"], wanted)) >= 0)
+        self.config = config
+
+    def start(self):
+        self.started = True
+
+    @contextmanager
+    def captured_request(self, wait=None):
+        assert self.started
+        if (self._folder / "stall").exists() or self.held >= self.config["buffers"]:
+            if wait in (None, True):
+                raise WouldHangError
+            self.stale_job = True
+            raise TimeoutError
+        time.sleep(1 / 30)
+        scene = np.load(self._folder / "scene.npy")
+        share = np.divide(self.mode["crop_limits"], SENSOR * 2)
+        x, y, width, height = (share * (scene.shape[1::-1] * 2)).astype(int)
+        image = cv2.resize(scene[y : y + height, x : x + width], self.config["main"]["size"])
+        request = Request(FROM_BGR[self.config["main"]["format"]](image))
+        self.held += 1
+        try:
+            yield request
+        finally:
+            self.held -= 1
+            request.release()
+
+    def cancel_all_and_flush(self):
+        self.stale_job = False
+
+    def close(self):
+        if self.stale_job:
+            raise WouldHangError
+        self.started = False

@@ -1,0 +1,129 @@
+import subprocess
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import trustme
+
+from accessd.config.settings import MqttSettings
+from accessd.core.errors import AccessdError
+from accessd.core.events import Event, EventType
+from accessd.messaging.broker import Broker
+from accessd.messaging.publisher import Publisher
+from accessd.store import log
+from accessd.store.database import Database
+from tests.support import eventually
+
+EVENTS = "accessd/front/event"
+
+
+class Door:
+    def __init__(self, folder, port):
+        self.folder, self.port = folder, port
+        self.db = Database(folder, outbox=True)
+        self.publisher = None
+
+    def record(self, count=1, age=timedelta()):
+        events = [
+            Event(datetime.now(UTC) - age, "front", EventType.DOOR_LOCKED) for _ in range(count)
+        ]
+        with self.db.transaction():
+            for event in events:
+                log.append(self.db, event)
+        return [event.id for event in events]
+
+    def connect(self, **settings):
+        broker = Broker(MqttSettings(host="127.0.0.1", port=self.port, **settings))
+        self.publisher = Publisher(broker, "front", log.Outbox(Database(self.folder)))
+        self.publisher.start()
+
+    def waiting(self):
+        return len(log.Outbox(self.db).oldest(1000))
+
+
+@pytest.fixture
+def door(tmp_path, broker):
+    door = Door(tmp_path, broker.port)
+    yield door
+    if door.publisher:
+        door.publisher.stop()
+
+
+def test_backlog_goes_out_once_in_order_marked_late(door, broker):
+    old = door.record(250, age=timedelta(hours=4))
+    heard = broker.start().listen(EVENTS)
+    door.connect()
+    eventually(lambda: not door.waiting())
+    new = door.record(age=timedelta())
+    eventually(lambda: len(heard) > 250)
+    assert [event["id"] for event in heard] == old + new
+    assert [event["late"] for event in heard] == [True] * 250 + [False]
+
+
+def test_door_comes_back_after_the_broker_does_with_its_state_and_events(door, broker, caplog):
+    broker.start()
+    door.connect()
+    door.publisher.set_state({"lock": "locked"})
+    assert broker.first("accessd/front/availability") == "online"
+    broker.stop()
+    eventually(lambda: "cannot reach" in caplog.text)
+    door.record(3)
+    assert door.waiting() == 3
+    broker.start()
+    eventually(lambda: not door.waiting())
+    assert broker.first("accessd/front/state") == {"lock": "locked"}
+
+
+def test_event_that_the_broker_refuses_stays_in_the_outbox(door, broker, tmp_path, caplog):
+    (tmp_path / "acl").write_text("topic accessd/front/state\ntopic accessd/front/availability\n")
+    broker.start("allow_anonymous true", f"acl_file {tmp_path}/acl")
+    door.record()
+    door.connect()
+    eventually(lambda: "check its ACL" in caplog.text)
+    assert door.waiting() == 1
+
+
+@pytest.fixture
+def secured(broker, tmp_path):
+    """A broker that wants TLS, a client certificate and a password."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    trustme.CA().cert_pem.write_to_path(tmp_path / "other.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "id")
+    subprocess.run(
+        ["mosquitto_passwd", "-c", "-b", tmp_path / "users", "front", "sesame"], check=True
+    )
+    (tmp_path / "password").write_text("sesame\r\n")
+    files = {"cafile": "ca.pem", "certfile": "id", "keyfile": "id", "password_file": "users"}
+    broker.start("require_certificate true", *(f"{k} {tmp_path / v}" for k, v in files.items()))
+    return {
+        "tls": True,
+        "ca_file": tmp_path / "ca.pem",
+        "cert_file": tmp_path / "id",
+        "username": "front",
+        "password_file": tmp_path / "password",
+    }
+
+
+def test_events_go_out_over_tls_with_a_password(door, broker, secured):
+    def log_in(client):
+        client.tls_set(str(secured["ca_file"]), str(secured["cert_file"]))
+        client.username_pw_set("front", "sesame")
+
+    heard, ids = broker.listen(EVENTS, log_in), door.record()
+    door.connect(**secured)
+    assert [event["id"] for event in eventually(lambda: heard)] == ids
+
+
+@pytest.mark.parametrize(
+    ("key", "message"), [("ca_file", "CERTIFICATE_VERIFY_FAILED"), ("password_file", "refused the")]
+)
+def test_wrong_broker_or_password_sends_nothing(door, secured, tmp_path, caplog, key, message):
+    door.record()
+    door.connect(**secured | {key: tmp_path / "other.pem"})
+    eventually(lambda: message in caplog.text)
+    assert door.waiting() == 1
+
+
+def test_missing_certificate_is_named_at_once(tmp_path):
+    with pytest.raises(AccessdError, match=r"mqtt\.ca_file"):
+        Broker(MqttSettings(host="127.0.0.1", tls=True, ca_file=tmp_path / "gone"))

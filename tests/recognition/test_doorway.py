@@ -1,0 +1,98 @@
+"""Scenes made of ORL faces, through `replay` with the real models. s5 and s6 are enrolled."""
+
+import cv2
+import numpy as np
+import pytest
+
+from accessd.demo.orl import empty_frame
+from accessd.vision.sface import SFace
+from tests.support import face, outcomes, write_frames
+
+S5, S6 = ("granted", "s5", "recognised"), ("granted", "s6", "recognised")
+STRANGER = ("denied", None, "unknown_face")
+NOBODY = empty_frame()
+
+
+@pytest.fixture
+def play(site, tmp_path):
+    site.enrol("s5", "s6")
+    return lambda frames: outcomes(site.json("replay", write_frames(tmp_path / "scene", frames)))
+
+
+def pair(near, far):
+    return face(near, scale=2.2, across=0.1, onto=face(far, scale=1.3, across=0.9))
+
+
+def test_someone_who_stays_is_admitted_once(play):
+    assert play([face("s5")] * 80) == [S5]
+
+
+def test_someone_who_steps_away_and_returns_is_admitted_again(play):
+    assert play([face("s5")] * 10 + [face("s5", scale=0.45)] * 12 + [face("s5")] * 10) == [S5, S5]
+
+
+def test_losing_the_face_for_a_moment_starts_no_new_approach(play):
+    left, right = face("s5", across=0.1), face("s5", across=0.9)
+    assert play([left] * 10 + [NOBODY] * 5 + [left] * 10 + [right] * 20) == [S5]
+
+
+def test_stranger_who_stays_is_denied_once(play):
+    assert play([face("s26")] * 80) == [STRANGER]
+
+
+@pytest.mark.parametrize(
+    "frames",
+    [
+        [face("s5", scale=0.65)] * 20,
+        [NOBODY, face("s5", across=0.4), face("s5", across=0.4), NOBODY],
+        [face("s5", across=1)] * 20,
+    ],
+    ids=["far", "only a glance", "outside the zone"],
+)
+def test_passer_by_is_never_embedded_or_logged(play, site, monkeypatch, frames):
+    site.set(recognition={"zone": {"right": 0.7}})
+    monkeypatch.delattr(SFace, "embed")
+    assert play(frames) == []
+
+
+def test_colleague_behind_a_stranger_does_not_open_the_door(play):
+    assert play([pair("s26", "s5")] * 40) == [STRANGER]
+
+
+def test_stranger_behind_a_colleague_is_not_logged(play):
+    assert play([pair("s5", "s26")] * 40) == [S5]
+
+
+def test_queue_through_one_spot_is_judged_person_by_person(play):
+    scene = [face("s5")] * 15 + [face("s26")] * 25 + [face("s6")] * 15
+    assert play(scene) == [S5, STRANGER, S6]
+
+
+def test_colleagues_frame_is_not_lent_to_the_stranger_who_follows(play):
+    assert play([face("s5")] * 3 + [face("s26")] * 20) == [STRANGER]
+
+
+def test_one_odd_frame_is_not_a_second_person(play):
+    assert play([face("s26")] * 5 + [face("s27")] + [face("s26")] * 20) == [STRANGER]
+
+
+def test_two_side_by_side_do_not_starve_each_other(play):
+    scenes = [
+        face("s5", scale=1.8 + wobble, across=0.1, onto=face("s6", scale=1.8 - wobble, across=0.9))
+        for wobble in (0.03, -0.03)
+    ]
+    result = play(scenes * 10)
+    assert result and set(result) <= {S5, S6}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda frame: (frame * 0.18).astype(np.uint8), "too_dark"),
+        (lambda frame: cv2.GaussianBlur(frame, (0, 0), 7), "blurred"),
+        (lambda frame: cv2.blur(frame, (25, 1)), "blurred"),
+    ],
+    ids=["dark", "out of focus", "smeared"],
+)
+def test_poor_picture_is_denied_with_its_flaw(play, spoil, reason):
+    assert play([spoil(face("s5"))] * 20) == [("denied", None, reason)]
