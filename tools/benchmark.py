@@ -1,0 +1,107 @@
+"""Time a 640x480 frame to an identity, side by side with OpenCV 5, on one thread each.
+
+    python tools/benchmark.py FACES
+
+FACES holds a folder of photos per person. The models come from ACCESSD_MODELS or `accessd models
+fetch`. OpenCV 5 is installed in an environment of its own, since the two versions share `cv2`.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+
+from accessd.admin import setup
+from accessd.admin.desk import Desk
+from accessd.admin.enrolment import Enroller
+from accessd.admin.folders import read_album
+from accessd.config.loading import load
+from accessd.recognition.pipeline import Pipeline
+from accessd.vision import graphs, models, photos
+from accessd.vision.faces import Image
+
+PEER = Path(__file__).with_name("benchmark_peer.py")
+PEER_ENVIRONMENT = PEER.parent.parent / ".venv-opencv5"
+WIDTH, HEIGHT = 640, 480
+
+
+@click.command(help=__doc__)
+@click.argument("faces", type=click.Path(exists=True, path_type=Path))
+@click.option("--people", default=100, show_default=True, help="How many to enrol, at most.")
+@click.option("--rounds", default=3, show_default=True)
+def main(faces: Path, people: int, rounds: int) -> None:
+    albums = [item for item in read_album(faces).people.items() if len(item[1]) > 1][:people]
+    enrolment = [as_frame(files[0]) for _, files in albums]
+    probes = [(who, as_frame(file)) for who, files in albums for file in files[1:6]]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(Desk.open(load(setup.init(Path(scratch), "onnx")))) as desk,
+    ):
+        folder, enroller = Path(scratch), Enroller(desk, "benchmark")
+        for (who, _), frame in zip(albums, enrolment, strict=True):
+            cv2.imwrite(str(folder / "photo.png"), frame)
+            enroller.enrol(who, None, [folder / "photo.png"])
+        pipeline = Pipeline(desk.settings, desk.db)
+        # OpenCV 5 cannot load the published SFace either, so it gets the float weights.
+        for model, name in ((models.YUNET, "yunet.onnx"), (models.SFACE, "sface.onnx")):
+            published = models.read(model, desk.settings.recognition.models_folder)
+            (folder / name).write_bytes(graphs.with_float_weights(published).SerializeToString())
+        np.save(folder / "enrolment.npy", enrolment)
+        np.save(folder / "probes.npy", [frame for _, frame in probes])
+        compare(pipeline, [frame for _, frame in probes], folder, rounds)
+
+
+def compare(pipeline: Pipeline, probes: list[Image], folder: Path, rounds: int) -> None:
+    """Frame by frame in turn, so that both meet the same load on the machine."""
+    ours, theirs = [], []
+    command = [peer_python(), str(PEER), str(folder)]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as peer:
+        assert peer.stdin and peer.stdout
+        version = peer.stdout.readline().strip()
+        for index, frame in list(enumerate(probes)) * rounds:
+            print(index, file=peer.stdin, flush=True)
+            peer_s = json.loads(peer.stdout.readline())
+            began_s = time.process_time()
+            evidence, _ = pipeline.identify(frame)
+            # A frame that either side turns down early would flatter it.
+            if evidence.score is not None and peer_s is not None:
+                ours.append(time.process_time() - began_s)
+                theirs.append(peer_s)
+    print(f"{len(ours)} timings of {len(probes)} frames, {len(pipeline.matcher.gallery)} enrolled")
+    for name, average in (("median", statistics.median), ("mean", statistics.mean)):
+        our_ms, their_ms = average(ours) * 1000, average(theirs) * 1000
+        print(
+            f"{name} CPU time: accessd {our_ms:.2f} ms, OpenCV {version} {their_ms:.2f} ms, "
+            f"ratio {their_ms / our_ms:.2f}"
+        )
+
+
+def as_frame(file: Path) -> Image:
+    photo = photos.decode(photos.read(file))
+    factor = min(WIDTH / photo.shape[1], HEIGHT / photo.shape[0])
+    photo = cv2.resize(photo, None, fx=factor, fy=factor)
+    rows, columns = HEIGHT - photo.shape[0], WIDTH - photo.shape[1]
+    return np.pad(photo, ((0, rows), (columns // 2, columns - columns // 2), (0, 0)))
+
+
+def peer_python() -> str:
+    python = str(PEER_ENVIRONMENT / "bin" / "python")
+    if not Path(python).exists():
+        subprocess.run([sys.executable, "-m", "venv", PEER_ENVIRONMENT], check=True)
+    install = [python, "-m", "pip", "install", "--quiet", "opencv-python-headless>=5,<6"]
+    subprocess.run(install, check=True)
+    return python
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Installs the last commit from a wheel and from a git URL, and runs the demo outside the checkout.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. tools/environment.sh
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+use_environment "$scratch/from-git" "accessd[demo] @ git+file://$PWD"
+(cd "$scratch" && accessd demo)
+
+pip wheel --quiet --no-deps --wheel-dir "$scratch" "git+file://$PWD"
+use_environment "$scratch/from-wheel" "$(echo "$scratch"/accessd-*.whl)[demo]"
+(cd "$scratch" && accessd demo)

@@ -1,0 +1,29 @@
+# Sourced by the other scripts, from the project's root.
+
+apt_install() {
+    local sudo=
+    [ "$(id -u)" = 0 ] || sudo=sudo
+    echo "Installing $* with apt." >&2
+    $sudo apt-get update -qq >&2
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+# use_environment FOLDER PIP_ARGUMENTS...: makes it if need be, and puts it first on the PATH.
+use_environment() {
+    local folder=$1 python=${PYTHON:-python3} wanted
+    shift
+    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+        echo "accessd needs Python 3.11 or newer. Name one with PYTHON=python3.11." >&2
+        exit 1
+    fi
+    wanted=$({ echo "$PWD $*"; "$python" -V; cat pyproject.toml tools/constraints.txt; } | cksum)
+    if [ "$(cat "$folder/installed" 2>/dev/null)" != "$wanted" ]; then
+        # Debian ships Python without the part that puts pip into a new environment.
+        "$python" -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+        echo "Installing accessd into $folder. The first time, this takes a minute or two." >&2
+        "$python" -m venv --clear "$folder"
+        "$folder/bin/python" -m pip install --quiet --disable-pip-version-check "$@" >&2
+        echo "$wanted" >"$folder/installed"
+    fi
+    PATH=$(realpath "$folder")/bin:$PATH
+}

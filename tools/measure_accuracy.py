@@ -1,0 +1,91 @@
+"""FPIR and FNIR of single stills, over random galleries.
+
+    python tools/measure_accuracy.py FACES --people 100
+
+FACES holds a folder of photos per person. Whoever is not in a gallery plays a stranger. With
+eigenfaces, a third of the people are set aside to train on, and take no other part.
+"""
+
+import random
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from accessd.admin import portraits, setup
+from accessd.admin.desk import Desk
+from accessd.admin.folders import read_album
+from accessd.admin.training import train_eigenfaces
+from accessd.config.loading import load
+from accessd.config.settings import RecognitionSettings
+from accessd.core.rates import parse_rate
+from accessd.recognition.engine import Engine, open_engine
+from accessd.recognition.gallery import Gallery
+from accessd.recognition.matcher import Matcher
+from accessd.vision.faces import Floats
+
+STRANGER_TRIES = 200_000
+
+
+@click.command(help=__doc__)
+@click.argument("faces", type=click.Path(exists=True, path_type=Path))
+@click.option("--people", "sizes", multiple=True, type=int, required=True, help="Gallery size.")
+@click.option("--engine", default="onnx")
+@click.option("--detector")
+@click.option("--rate", type=parse_rate, default="1e-4")
+def main(faces: Path, sizes: list[int], engine: str, detector: str | None, rate: float) -> None:
+    album = read_album(faces).people
+    with tempfile.TemporaryDirectory() as scratch:
+        recognition = RecognitionSettings.model_validate({"engine": engine, "detector": detector})
+        settings = load(setup.init(Path(scratch), engine))
+        with closing(Desk.open(settings.model_copy(update={"recognition": recognition}))) as desk:
+            if engine == "eigenfaces":
+                (training := Path(scratch, "training")).mkdir()
+                for name in list(album)[::3]:
+                    (training / name).symlink_to((faces / name).absolute())
+                    del album[name]
+                train_eigenfaces(desk, training, lambda items, _: items)
+            opened = open_engine(desk.settings, desk.db)
+    everyone = [[embed(file, opened) for file in files] for files in album.values()]
+    for size in sizes:
+        for photos in (1, 3):
+            print(f"{size} enrolled from {photos}: {measure(everyone, size, photos, opened, rate)}")
+
+
+def embed(file: Path, engine: Engine) -> Floats | None:
+    usable, _ = portraits.examine([file], engine.detector, engine.embedder)
+    return usable[0].vector if usable else None
+
+
+def measure(
+    everyone: list[list[Floats | None]], size: int, photos: int, engine: Engine, rate: float
+) -> str:
+    """A refused photo is a miss for staff, and is left out for strangers."""
+    chance = random.Random(0)
+    usable = [[v for v in person if v is not None] for person in everyone]
+    eligible = [key for key, vectors in enumerate(usable) if len(vectors) >= photos]
+    if len(eligible) < size:
+        return "too few people have that many photos"
+    admitted = strangers = missed = staff = 0
+    while strangers < STRANGER_TRIES:
+        matcher = Matcher(Gallery(), engine.calibration, rate)
+        enrolled = {
+            key: chance.sample(usable[key], photos) for key in chance.sample(eligible, size)
+        }
+        for key, vectors in enrolled.items():
+            matcher.gallery.put(key, vectors)
+        for key, vectors in enrolled.items():
+            for probe in everyone[key]:
+                if not any(probe is vector for vector in vectors):
+                    staff += 1
+                    missed += probe is None or matcher.match(probe).person_key != key
+        others = [key for key in range(len(usable)) if key not in enrolled and usable[key]]
+        for key in chance.sample(others, min(len(others), 500)):
+            strangers += 1
+            admitted += matcher.match(chance.choice(usable[key])).person_key is not None
+    return f"FPIR {admitted / strangers:.3%} ({admitted} of {strangers}), FNIR {missed / staff:.1%}"
+
+
+if __name__ == "__main__":
+    main()
