@@ -9,23 +9,27 @@ eigenfaces, a third of the people are set aside to train on, and take no other p
 import random
 import tempfile
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
-from accessd.admin import portraits, setup
+from accessd.admin import setup
 from accessd.admin.desk import Desk
 from accessd.admin.folders import read_album
 from accessd.admin.training import train_eigenfaces
 from accessd.config.loading import load
 from accessd.config.settings import RecognitionSettings
+from accessd.core.events import Reason
 from accessd.core.rates import parse_rate
+from accessd.recognition import stills
 from accessd.recognition.engine import Engine, open_engine
 from accessd.recognition.gallery import Gallery
 from accessd.recognition.matcher import Matcher
+from accessd.vision import photos
 from accessd.vision.faces import Floats
 
-STRANGER_TRIES = 200_000
+STRANGER_TRIES = 100_000
 
 
 @click.command(help=__doc__)
@@ -49,39 +53,46 @@ def main(faces: Path, sizes: list[int], engine: str, detector: str | None, rate:
             opened = open_engine(desk.settings, desk.db)
     everyone = [[embed(file, opened) for file in files] for files in album.values()]
     for size in sizes:
-        for photos in (1, 3):
-            print(f"{size} enrolled from {photos}: {measure(everyone, size, photos, opened, rate)}")
+        for count in (1, 3):
+            print(f"{size} enrolled from {count}: {measure(everyone, size, count, opened, rate)}")
 
 
-def embed(file: Path, engine: Engine) -> Floats | None:
-    usable, _ = portraits.examine([file], engine.detector, engine.embedder)
-    return usable[0].vector if usable else None
+@dataclass(frozen=True)
+class Photo:
+    probe: Floats | None  # None if it fails the gates
+    enrollable: Floats | None  # also None if it shows a second face
 
 
-def measure(
-    everyone: list[list[Floats | None]], size: int, photos: int, engine: Engine, rate: float
-) -> str:
+def embed(file: Path, engine: Engine) -> Photo:
+    image = photos.decode(photos.read(file))
+    probe, rivals = stills.probe(image, engine.detector, engine.embedder)
+    if isinstance(probe, Reason):
+        return Photo(None, None)
+    return Photo(probe, probe if rivals == 1 else None)
+
+
+def measure(everyone: list[list[Photo]], size: int, count: int, engine: Engine, rate: float) -> str:
     """A refused photo is a miss for staff, and is left out for strangers."""
     chance = random.Random(0)
-    usable = [[v for v in person if v is not None] for person in everyone]
-    eligible = [key for key, vectors in enumerate(usable) if len(vectors) >= photos]
+    usable = [[p.probe for p in person if p.probe is not None] for person in everyone]
+    eligible = [key for key, person in enumerate(everyone) if len(person) >= count and usable[key]]
     if len(eligible) < size:
         return "too few people have that many photos"
     admitted = strangers = missed = staff = 0
     while strangers < STRANGER_TRIES:
-        matcher = Matcher(Gallery(), engine.calibration, rate)
-        enrolled = {
-            key: chance.sample(usable[key], photos) for key in chance.sample(eligible, size)
-        }
-        for key, vectors in enrolled.items():
-            matcher.gallery.put(key, vectors)
-        for key, vectors in enrolled.items():
-            for probe in everyone[key]:
-                if not any(probe is vector for vector in vectors):
-                    staff += 1
-                    missed += probe is None or matcher.match(probe).person_key != key
-        others = [key for key in range(len(usable)) if key not in enrolled and usable[key]]
-        for key in chance.sample(others, min(len(others), 500)):
+        matcher, probes = Matcher(Gallery(), engine.calibration, rate), {}
+        for key in chance.sample(eligible, len(eligible)):
+            shuffled = chance.sample(everyone[key], len(everyone[key]))
+            if vectors := [p.enrollable for p in shuffled[:count] if p.enrollable is not None]:
+                matcher.gallery.put(key, vectors)
+                probes[key] = [photo.probe for photo in shuffled[count:]]
+            if len(probes) == size:
+                break
+        for key, theirs in probes.items():
+            staff += len(theirs)
+            missed += sum(v is None or matcher.match(v).person_key != key for v in theirs)
+        others = [key for key in range(len(usable)) if key not in probes and usable[key]]
+        for key in others:
             strangers += 1
             admitted += matcher.match(chance.choice(usable[key])).person_key is not None
     return f"FPIR {admitted / strangers:.3%} ({admitted} of {strangers}), FNIR {missed / staff:.1%}"

@@ -6,7 +6,7 @@ from accessd.config.settings import Settings
 from accessd.core.events import Reason
 from accessd.core.policy import Evidence
 from accessd.core.rates import rate_in_words
-from accessd.recognition import quality, stills, templates
+from accessd.recognition import stills, templates
 from accessd.recognition.doorway import Doorway
 from accessd.recognition.engine import open_engine, runtime_for
 from accessd.recognition.gallery import Gallery
@@ -60,10 +60,5 @@ class Pipeline:
 
     def identify(self, still: Image) -> tuple[Evidence, int]:
         """A still as an approach of one frame, and the number of faces that could be meant."""
-        found = stills.prominent_faces(still, self.engine.detector)
-        if not found:
-            return Evidence(Reason.NO_FACE), 0
-        vector = quality.vector_or_flaw(still, found[0], self.engine.embedder)
-        if isinstance(vector, Reason):
-            return Evidence(vector), len(found)
-        return self.matcher.match(vector), len(found)
+        probe, rivals = stills.probe(still, self.engine.detector, self.engine.embedder)
+        return Evidence(probe) if isinstance(probe, Reason) else self.matcher.match(probe), rivals

@@ -1,12 +1,20 @@
 """Finding the faces in a photo, where nobody has said how large they will be."""
 
+from accessd.core.events import Reason
 from accessd.recognition import quality
-from accessd.vision.faces import Detector, Face, Image
+from accessd.vision.faces import Detector, Embedder, Face, Floats, Image
 
 # Widths to look for, as shares of the longer side. The second search costs far more.
 SEARCHES = (0.072, 0.015)
 # A face at least this large beside the largest could just as well be the photo's subject.
 RIVAL_SIZE = 0.6
+
+
+def probe(image: Image, detector: Detector, embedder: Embedder) -> tuple[Floats | Reason, int]:
+    """The subject's vector, or why there is none, and how many faces could be the subject."""
+    if not (faces := prominent_faces(image, detector)):
+        return Reason.NO_FACE, 0
+    return quality.vector_or_flaw(image, faces[0], embedder), len(faces)
 
 
 def prominent_faces(image: Image, detector: Detector, *, every_rival: bool = False) -> list[Face]:
