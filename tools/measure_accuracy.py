@@ -72,9 +72,10 @@ def embed(file: Path, engine: Engine) -> Photo:
 
 
 def measure(everyone: list[list[Photo]], size: int, count: int, engine: Engine, rate: float) -> str:
-    """A refused photo is a miss for staff, and is left out for strangers."""
+    """A refused photo is a miss for staff. Strangers use only photos that could be enrolled from:
+    with two faces in one, the larger may be someone who really is enrolled."""
     chance = random.Random(0)
-    usable = [[p.probe for p in person if p.probe is not None] for person in everyone]
+    usable = [[p.enrollable for p in person if p.enrollable is not None] for person in everyone]
     eligible = [key for key, person in enumerate(everyone) if len(person) >= count and usable[key]]
     if len(eligible) < size:
         return "too few people have that many photos"

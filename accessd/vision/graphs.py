@@ -38,20 +38,53 @@ def with_float_weights(published: bytes) -> onnx.ModelProto:
 def prepare_yunet(published: bytes) -> bytes:
     """Declared for 640x640, YuNet works at any multiple of 32 once its sizes are freed.
 
-    Its twelve outputs become one, with a row for each cell: class, object, box and landmarks.
+    Its twelve heads become three, which give one output with a row for each cell: the class and
+    object logits, the box and the landmarks. onnxruntime pads every head to 16 channels anyway.
     """
     model = with_float_weights(published)
-    graph = model.graph
+    graph, weights = model.graph, _weights(model)
     _, _, height, width = graph.input[0].type.tensor_type.shape.dim
     height.dim_param, width.dim_param = "height", "width"
-    levels = [f"cells_{stride}" for stride in STRIDES]
-    for stride, level in zip(STRIDES, levels, strict=True):
-        parts = [f"{part}_{stride}" for part in ("cls", "obj", "bbox", "kps")]
-        graph.node.append(helper.make_node("Concat", parts, [level], axis=2))
-    graph.node.append(helper.make_node("Concat", levels, ["cells"], axis=1))
+    makers = {node.output[0]: node for node in graph.node}
+    heads = [
+        [_ancestry(f"{part}_{stride}", makers) for part in ("cls", "obj", "bbox", "kps")]
+        for stride in STRIDES
+    ]
+    replaced = {node.output[0] for level in heads for head in level for node in head}
+    nodes = [node for node in graph.node if node.output[0] not in replaced]
+    for stride, level in zip(STRIDES, heads, strict=True):
+        nodes += _joined_heads(level, f"cells_{stride}", weights)
+    nodes.append(helper.make_node("Concat", [f"cells_{s}" for s in STRIDES], ["cells"], axis=1))
     del graph.output[:]
     graph.output.append(helper.make_tensor_value_info("cells", FLOAT, [1, "cells", 16]))
-    return bytes(model.SerializeToString())
+    return bytes(_rebuilt(model, nodes, weights).SerializeToString())
+
+
+def _ancestry(output: str, makers: dict[str, onnx.NodeProto]) -> list[onnx.NodeProto]:
+    """A head's nodes: a 1x1 convolution, a depthwise one, and those that lay out its output."""
+    nodes = [makers[output]]
+    while sum(node.op_type == "Conv" for node in nodes) < 2:
+        nodes.insert(0, makers[nodes[0].input[0]])
+    return nodes
+
+
+def _joined_heads(
+    heads: list[list[onnx.NodeProto]], name: str, weights: Weights
+) -> list[onnx.NodeProto]:
+    nodes, x = [], heads[0][0].input[0]
+    for layer, group in enumerate((1, 16)):
+        _, *constants = heads[0][layer].input
+        for slot, constant in enumerate(constants, 1):
+            weights[constant] = np.concatenate([weights[head[layer].input[slot]] for head in heads])
+        attributes: dict[str, Any] = _attributes(heads[0][layer]) | {"group": group}
+        nodes.append(helper.make_node("Conv", [x, *constants], [f"{name}_{layer}"], **attributes))
+        x = nodes[-1].output[0]
+    weights["rows"] = np.array([1, -1, 16])
+    return [
+        *nodes,
+        helper.make_node("Transpose", [x], [f"{name}_last"], perm=[0, 2, 3, 1]),
+        helper.make_node("Reshape", [f"{name}_last", "rows"], [name]),
+    ]
 
 
 def prepare_sface(published: bytes) -> bytes:
@@ -112,17 +145,16 @@ def _activation(prelu: onnx.NodeProto, weights: Weights) -> list[onnx.NodeProto]
 def _dense_in_8_bits(gemm: onnx.NodeProto, weights: Weights) -> list[onnx.NodeProto]:
     """In floats, this one layer is 26 MB that must come from memory for every face.
 
-    The weights are unsigned, because unsigned by signed products saturate on older x86.
+    The weights keep to 7 bits, because full products saturate on older x86.
     """
     x, matrix, bias = gemm.input
     y, columns = gemm.output[0], weights[matrix].T
-    step = np.abs(columns).max(axis=0) / 127
-    weights[matrix] = (np.rint(columns / step) + 128).astype(np.uint8)
-    weights[f"{y}_zero"], weights[f"{y}_step"] = np.array(128, np.uint8), step
+    step = np.abs(columns).max(axis=0) / 64
+    weights[matrix], weights[f"{y}_step"] = np.rint(columns / step).astype(np.int8), step
     quantised, x_step, x_zero = f"{x}_quantised", f"{x}_step", f"{x}_zero"
     return [
         helper.make_node("DynamicQuantizeLinear", [x], [quantised, x_step, x_zero]),
-        helper.make_node("MatMulInteger", [quantised, matrix, x_zero, f"{y}_zero"], [f"{y}_sum"]),
+        helper.make_node("MatMulInteger", [quantised, matrix, x_zero], [f"{y}_sum"]),
         helper.make_node("Cast", [f"{y}_sum"], [f"{y}_float"], to=FLOAT),
         helper.make_node("Mul", [x_step, f"{y}_step"], [f"{y}_scale"]),
         helper.make_node("Mul", [f"{y}_float", f"{y}_scale"], [f"{y}_scaled"]),

@@ -41,7 +41,8 @@ class YuNet:
         height, width = image.shape[:2]
         padded = cv2.copyMakeBorder(image, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT)
         (cells,) = self._network.run(padded)
-        scores = np.sqrt(cells[:, 0] * cells[:, 1])
+        odds_against = np.exp(-np.maximum(cells[:, :2], -30))
+        scores = ((1 + odds_against[:, 0]) * (1 + odds_against[:, 1])) ** -0.5
         likely = np.flatnonzero(scores >= MIN_SCORE)
         if not likely.size:
             return []
