@@ -31,7 +31,7 @@ class Training:
     faces: int
     components: int
     enrolled: int
-    strictest_rate: float  # for those now enrolled
+    strictest_rate: float | None  # for those now enrolled
 
 
 def train_eigenfaces(desk: Desk, folder: Path | None, progress: Progress) -> Training:
@@ -58,7 +58,7 @@ def train_eigenfaces(desk: Desk, folder: Path | None, progress: Progress) -> Tra
         desk.record(EventType.ENGINE_TRAINED, None, {"people": len(samples)})
     for person in progress(enrolled, "Projecting"):
         templates.of_person(desk.db, person.key, basis)
-    strictest_rate = tail.strictest_rate(max(len(enrolled), 1))
+    strictest_rate = tail.strictest_rate(len(enrolled))
     used = sum(map(len, samples))
     return Training(len(samples), used, len(basis.components), len(enrolled), strictest_rate)
 

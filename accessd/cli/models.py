@@ -16,7 +16,6 @@ from accessd.cli.common import (
     progress,
     report,
 )
-from accessd.core.rates import rate_in_words
 
 
 @click.group()
@@ -64,11 +63,11 @@ def eigenfaces(folder: Path | None, as_json: bool) -> None:
     Do it once: whoever is enrolled later is only projected onto the result.
     """
     from accessd.admin.training import train_eigenfaces
+    from accessd.recognition.calibration import support_in_words
 
     done = train_eigenfaces(open_desk(), folder, progress)
     words = (
         f"Trained {done.components} eigenfaces on {done.faces:,} faces of {done.people} people.\n"
-        f"With {done.enrolled:,} enrolled, that supports stranger rates down to "
-        f"{rate_in_words(done.strictest_rate)}."
+        f"{support_in_words(done.enrolled, done.strictest_rate)}"
     )
     report(as_json, asdict(done), words)

@@ -39,13 +39,13 @@ class Visit:
 
 STAFF = ("s5", "s6", "s10", "s11", "s12")
 VISITS = (
-    Visit("s5", Role.STAFF),
+    Visit("s12", Role.STAFF),
     Visit("s26", Role.STRANGER),
     Visit("s6", Role.STAFF),
     Visit("s10", Role.PASSER_BY),
     Visit("s27", Role.STRANGER),
     Visit("s11", Role.STAFF),
-    Visit("s5", Role.LEAVER),
+    Visit("s11", Role.LEAVER),
 )
 
 

@@ -43,7 +43,7 @@ class Approach:
         self._unjudged: list[Glimpse] = []
         self._refusals: list[Evidence] = []
         self._flaw = Reason.LEFT_EARLY
-        self._frames = 0
+        self.frames = 0
         self.glimpses = 0
         self.decided = False
 
@@ -53,19 +53,20 @@ class Approach:
 
     def add(self, seen: Glimpse | Reason) -> Evidence | None:
         """Take one frame, or the reason that it was of no use. Returns the outcome, once."""
+        if isinstance(seen, Glimpse):  # also once decided, to keep up with a head that turns
+            self._sum = seen.vector if self._sum is None else self._sum + seen.vector
         if self.decided:
             return None
-        self._frames += 1
+        self.frames += 1
         if isinstance(seen, Reason):
             self._flaw = seen
         else:
-            self._sum = seen.vector if self._sum is None else self._sum + seen.vector
             self.glimpses += 1
             self._unjudged.append(seen)
             if recognised := self._judge():
                 self.decided = True
                 return recognised
-        if len(self._refusals) >= MAX_JUDGEMENTS or self._frames >= MAX_FRAMES:
+        if len(self._refusals) >= MAX_JUDGEMENTS or self.frames >= MAX_FRAMES:
             return self.end()
         return None
 

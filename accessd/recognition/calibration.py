@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from accessd.core.rates import rate_in_words
 from accessd.recognition.gallery import Match, neighbours
 
 # With fewer people, a match has too few colleagues to be normalised against.
@@ -32,10 +33,11 @@ class Calibration(Protocol):
         """The least similarity between two frames of one approach."""
 
     @property
-    def different_people(self) -> float:
-        """Below this similarity, two enrolment photos are taken to show two people."""
+    def different_people(self) -> float | None:
+        """Below this, two enrolment photos show two people. None where there is no telling."""
 
-    def strictest_rate(self, people: int) -> float: ...
+    def strictest_rate(self, people: int) -> float | None:
+        """None if no rate can be promised for so few."""
 
     def thresholds(self, people: int, rate: float) -> Thresholds: ...
 
@@ -71,6 +73,10 @@ SFACE = {"yunet": SFaceTable(rate=1e-4), "cascade": SFaceTable(rate=1e-3)}
 MAX_EXTRAPOLATION = 30
 # Real look-alikes are more common than a normal curve expects.
 TAIL_MARGIN = 1.35
+# A fit says nothing of the door's own camera, which can raise every score. Only site normalisation
+# makes up for that, and only with this many enrolled and at rates this loose.
+MIN_PEOPLE_FOR_FIT = 5
+STRICTEST_FITTED_RATE = 0.01
 
 
 @dataclass(frozen=True)
@@ -87,14 +93,14 @@ class FittedTail:
         return self._similarity(1.5)
 
     @property
-    def different_people(self) -> float:
-        return -1.0  # two photos of one person can be as far apart as any
+    def different_people(self) -> None:
+        return None
 
-    def strictest_rate(self, people: int) -> float:
-        return min(1, people / (MAX_EXTRAPOLATION * self.pairs))
+    def strictest_rate(self, people: int) -> float | None:
+        return self._reach(people) if people >= MIN_PEOPLE_FOR_FIT else None
 
     def thresholds(self, people: int, rate: float) -> Thresholds:
-        per_pair = min(max(rate, self.strictest_rate(people)) / people, 0.25)
+        per_pair = min(max(rate, self._reach(people)) / people, 0.25)
         floor = self._similarity(TAIL_MARGIN * NormalDist().inv_cdf(1 - per_pair))
         if people < MIN_PEOPLE_TO_NORMALISE:
             return Thresholds(floor, None)
@@ -104,5 +110,15 @@ class FittedTail:
         usual = self._similarity(NormalDist().inv_cdf(1 - middle_rank / people))
         return Thresholds(floor, floor - usual)
 
+    def _reach(self, people: int) -> float:
+        return min(1, max(STRICTEST_FITTED_RATE, people / (MAX_EXTRAPOLATION * self.pairs)))
+
     def _similarity(self, deviations: float) -> float:
         return math.tanh(self.mean + self.deviation * deviations)
+
+
+def support_in_words(people: int, strictest_rate: float | None) -> str:
+    if strictest_rate is None:
+        return f"With under {MIN_PEOPLE_FOR_FIT} enrolled, this engine supports no stranger rate."
+    limit = rate_in_words(strictest_rate)
+    return f"With {people:,} enrolled, this engine supports stranger rates down to {limit}."

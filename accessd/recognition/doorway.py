@@ -8,7 +8,7 @@ from accessd.core.events import Reason
 from accessd.core.policy import Evidence
 from accessd.hardware.frames import Frame
 from accessd.recognition import quality
-from accessd.recognition.approach import Approach, Glimpse
+from accessd.recognition.approach import FRAMES_PER_JUDGEMENT, Approach, Glimpse
 from accessd.recognition.engine import Engine
 from accessd.recognition.matcher import Matcher
 from accessd.recognition.tracking import GONE_S, Track, Tracker
@@ -32,6 +32,12 @@ class Visit:
     seen: Frame
     embedded_s: float = -math.inf
     split: bool = False  # whether it has shared a track with another visit
+
+    @property
+    def is_stray(self) -> bool:
+        """One odd frame in someone's approach is a bad picture, not another person."""
+        stayed = self.track is not None and self.approach.frames > FRAMES_PER_JUDGEMENT
+        return self.split and self.approach.glimpses < 2 and not stayed
 
     def stamped(self, outcome: Evidence | None) -> list[Evidence]:
         when = self.seen
@@ -65,12 +71,8 @@ class Doorway:
             if visit.track in tracks:
                 visit.seen = frame
         outcomes = self._end([v for v in self._visits if frame.time_s - v.seen.time_s >= GONE_S])
-        # Only the nearest is judged, even if turned away: the door would open for them.
-        for track in sorted(tracks, key=self._nearness, reverse=True):
-            face = self._engine.detector.refine(frame.image, track.face)
-            if face and quality.is_face(face):
-                self._nearest = track
-                return outcomes + self._attend(frame, track, face)
+        if nearest := self._nearest_person(frame, tracks):
+            outcomes += self._attend(frame, *nearest)
         return outcomes
 
     def finish(self) -> list[Evidence]:
@@ -91,6 +93,19 @@ class Doorway:
     def _close_px(self, frame: Frame) -> float:
         return self._settings.close * float(max(frame.image.shape[:2]))
 
+    def _nearest_person(self, frame: Frame, tracks: list[Track]) -> tuple[Track, Face] | None:
+        """Nobody behind them is judged, even if they hide their face: the door opens for them."""
+        for track in sorted(tracks, key=self._nearness, reverse=True):
+            face = self._engine.detector.refine(frame.image, track.face)
+            if face and quality.is_face(face):
+                self._nearest, track.is_person = track, True
+                return track, face
+            covered = face is not None and quality.may_be_covered_face(face)
+            printed = any(_is_on_chest(track.face, other.face) for other in tracks)
+            if (track.is_person or covered) and not printed:
+                return None
+        return None
+
     def _nearness(self, track: Track) -> float:
         return track.face.size * (STILL_NEAREST if track is self._nearest else 1)
 
@@ -109,7 +124,12 @@ class Doorway:
         visit = self._owner(vector, visit, frame, track)
         visit.track, visit.seen, visit.embedded_s = track, frame, frame.time_s
         around = surroundings(frame.image, face) if self._liveness else []
-        return visit.stamped(visit.approach.add(Glimpse(vector, self._liveness, around)))
+        outcome = visit.approach.add(Glimpse(vector, self._liveness, around))
+        if outcome and outcome.person_key is not None:
+            if outcome.person_key in track.recognised:
+                return []  # they only looked like someone else for a while
+            track.recognised.add(outcome.person_key)
+        return visit.stamped(outcome)
 
     def _has_stopped_by(self, frame: Frame, track: Track, face: Face) -> bool:
         if face.width < self._close_px(frame) or not quality.is_facing(face):
@@ -129,7 +149,7 @@ class Doorway:
             return visit
         lost = (other for other in self._visits if other.track is None or other.seen is not frame)
         owner = next(filter(fits, lost), None)
-        if owner is None and not visit.approach.glimpses:
+        if owner is None and not visit.approach.glimpses and not visit.approach.decided:
             return visit
         owner = owner or self._begin(frame, track)
         visit.track = None
@@ -142,6 +162,10 @@ class Doorway:
 
     def _end(self, visits: list[Visit]) -> list[Evidence]:
         self._visits = [visit for visit in self._visits if visit not in visits]
-        # One odd frame in the middle of someone's approach is a bad picture, not another person.
-        real = [visit for visit in visits if not visit.split or visit.approach.glimpses > 1]
+        real = [visit for visit in visits if not visit.is_stray]
         return [outcome for visit in real for outcome in visit.stamped(visit.approach.end())]
+
+
+def _is_on_chest(lower: Face, upper: Face) -> bool:
+    across, down = (a - b for a, b in zip(lower.centre, upper.centre, strict=True))
+    return abs(across) < upper.size and upper.size < down < 4 * upper.size

@@ -16,13 +16,14 @@ class Matcher:
     stranger_rate: float
 
     @property
-    def strictest_rate(self) -> float:
-        return self.calibration.strictest_rate(max(len(self.gallery), 1))
+    def strictest_rate(self) -> float | None:
+        return self.calibration.strictest_rate(len(self.gallery))
 
     @property
     def rate_holds(self) -> bool:
         # The tolerance is for rates such as 0.01%, which as floats are a hair below 1e-4.
-        return self.stranger_rate >= self.strictest_rate * (1 - 1e-9)
+        limit = self.strictest_rate
+        return limit is not None and self.stranger_rate >= limit * (1 - 1e-9)
 
     def match(self, probe: Floats) -> Evidence:
         if (best := self.gallery.best(probe)) is None:

@@ -7,6 +7,7 @@ from accessd.core.events import Reason
 from accessd.core.policy import Evidence
 from accessd.core.rates import rate_in_words
 from accessd.recognition import stills, templates
+from accessd.recognition.calibration import support_in_words
 from accessd.recognition.doorway import Doorway
 from accessd.recognition.engine import open_engine, runtime_for
 from accessd.recognition.gallery import Gallery
@@ -48,9 +49,9 @@ class Pipeline:
         if self.matcher.rate_holds:
             return None
         return (
-            f"With {len(self.matcher.gallery):,} enrolled, this engine is calibrated for stranger "
-            f"rates down to {rate_in_words(self.matcher.strictest_rate)}, and stranger_rate is "
-            f"{rate_in_words(self.matcher.stranger_rate)}. A face alone does not open the door."
+            f"{support_in_words(len(self.matcher.gallery), self.matcher.strictest_rate)} "
+            f"The settings ask for {rate_in_words(self.matcher.stranger_rate)}, "
+            "so a face alone does not open the door."
         )
 
     def doorway(self) -> Doorway:

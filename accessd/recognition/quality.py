@@ -7,7 +7,8 @@ from accessd.core.events import Reason
 from accessd.vision import geometry
 from accessd.vision.faces import Embedder, Face, Floats, Image
 
-# Below this a detection is not a person at all: a skull on a T-shirt scores about 0.8.
+# Between these two lie both a masked face and a skull on a T-shirt.
+MIN_COVERED_SCORE = 0.7
 MIN_FACE_SCORE = 0.85
 MIN_CLEAR_SCORE = 0.88
 MIN_WIDTH_PX = 48
@@ -24,12 +25,16 @@ ADVICE = {
     Reason.TURNED_AWAY: "The face is turned away. Use a photo taken from the front.",
     Reason.TOO_DARK: "The face is too dark. Use a photo with light on the face.",
     Reason.BLURRED: "The face is blurred. Use a sharper photo.",
-    Reason.UNCLEAR_FACE: "The face is unclear. Use a well-lit photo with nothing in front of it.",
+    Reason.UNCLEAR_FACE: "The face is unclear. Use an upright, well-lit photo of the whole face.",
 }
 
 
 def is_face(face: Face) -> bool:
     return face.score is None or face.score >= MIN_FACE_SCORE
+
+
+def may_be_covered_face(face: Face) -> bool:
+    return face.score is not None and face.score >= MIN_COVERED_SCORE
 
 
 def is_facing(face: Face) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from accessd.vision.faces import Face
 
@@ -16,6 +16,8 @@ class Track:
     face: Face
     seen_s: float
     facing_since_s: float | None = None
+    is_person: bool = False  # whether a close look has ever confirmed the face
+    recognised: set[int] = field(default_factory=set)
 
 
 class Tracker:

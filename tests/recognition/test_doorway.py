@@ -19,6 +19,10 @@ def play(site, tmp_path):
     return lambda frames: outcomes(site.json("replay", write_frames(tmp_path / "scene", frames)))
 
 
+def blurred(frame):
+    return cv2.GaussianBlur(frame, (0, 0), 7)
+
+
 def pair(near, far):
     return face(near, scale=2.2, across=0.1, onto=face(far, scale=1.3, across=0.9))
 
@@ -59,6 +63,24 @@ def test_colleague_behind_a_stranger_does_not_open_the_door(play):
     assert play([pair("s26", "s5")] * 40) == [STRANGER]
 
 
+def test_colleague_behind_a_stranger_who_hides_their_face_does_not_open_the_door(play):
+    masked, hidden = pair("s27", "s5"), pair("s27", "s5")
+    masked[255:350, 65:225] = (230, 200, 170)
+    hidden[170:350, 55:235] //= 4
+    assert S5 not in play([masked] * 20)
+    assert S5 not in play([pair("s27", "s5")] * 2 + [hidden] * 20)
+
+
+def test_someone_who_could_not_be_judged_does_not_block_the_next(play):
+    scene = [blurred(face("s26"))] * 55 + [face("s5")] * 20
+    assert play(scene) == [("denied", None, "blurred"), S5]
+
+
+def test_someone_who_stays_through_a_spell_of_bad_frames_is_admitted_once(play):
+    spell = [face("s27")] * 6 + [blurred(face("s5"))] * 12
+    assert play([face("s5")] * 8 + spell + [face("s5")] * 15).count(S5) == 1
+
+
 def test_stranger_behind_a_colleague_is_not_logged(play):
     assert play([pair("s5", "s26")] * 40) == [S5]
 
@@ -76,20 +98,19 @@ def test_one_odd_frame_is_not_a_second_person(play):
     assert play([face("s26")] * 5 + [face("s27")] + [face("s26")] * 20) == [STRANGER]
 
 
-def test_two_side_by_side_do_not_starve_each_other(play):
+def test_of_two_equally_near_one_is_chosen_and_judged(play):
     scenes = [
         face("s5", scale=1.8 + wobble, across=0.1, onto=face("s6", scale=1.8 - wobble, across=0.9))
         for wobble in (0.03, -0.03)
     ]
-    result = play(scenes * 10)
-    assert result and set(result) <= {S5, S6}
+    assert play(scenes * 10) in ([S5], [S6])
 
 
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [
         (lambda frame: (frame * 0.18).astype(np.uint8), "too_dark"),
-        (lambda frame: cv2.GaussianBlur(frame, (0, 0), 7), "blurred"),
+        (blurred, "blurred"),
         (lambda frame: cv2.blur(frame, (25, 1)), "blurred"),
     ],
     ids=["dark", "out of focus", "smeared"],

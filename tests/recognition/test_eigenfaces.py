@@ -55,9 +55,12 @@ def test_enrolling_only_projects_and_unseen_photos_are_recognised(trained, tmp_p
     assert sum(person is not None for person in strangers) <= len(strangers) / 20
 
 
-def test_default_rate_is_beyond_eigenfaces_so_no_face_opens_the_door(trained, tmp_path):
-    trained.enrol("s6")
-    trained.set(recognition={"stranger_rate": 1e-5})
+@pytest.mark.parametrize(("enrolled", "rate"), [(5, "1 in 10,000"), (4, "1 in 20")])
+def test_no_face_opens_the_door_at_a_rate_that_cannot_be_promised(
+    trained, tmp_path, enrolled, rate
+):
+    trained.enrol(*["s6", "s5", "s10", "s11", "s12"][:enrolled])
+    trained.set(recognition={"stranger_rate": rate})
     scene = write_frames(tmp_path / "scene", [face("s6", 0)] * 10)
     assert outcomes(trained.json("replay", scene)) == [("denied", None, "pin_required")]
     assert "does not open the door" in trained.cli("replay", scene).stderr
