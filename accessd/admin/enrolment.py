@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 
+import numpy as np
+
 from accessd.admin import portraits
 from accessd.admin.desk import Desk
 from accessd.admin.portraits import Portrait, Refusal
@@ -13,8 +15,10 @@ from accessd.core.errors import AccessdError
 from accessd.core.events import EventType, Reason
 from accessd.core.people import MAX_PEOPLE, Person, Status, label
 from accessd.recognition import templates
-from accessd.recognition.engine import Engine, NotTrainedError, open_detector, open_engine
+from accessd.recognition.engine import NotTrainedError, open_detector
+from accessd.recognition.pipeline import Pipeline
 from accessd.store import faces, people
+from accessd.vision.faces import unit
 
 MAX_FACES = 200
 MAX_CONSENT_CHARS = 2000
@@ -45,11 +49,12 @@ class Enroller:
     def __init__(self, desk: Desk, consent: str) -> None:
         self._desk = desk
         self._consent = _checked_consent(consent)
-        self.engine: Engine | None
+        self._pipeline: Pipeline | None
         try:
-            self.engine = open_engine(desk.settings, desk.db)
+            self._pipeline = Pipeline(desk.settings, desk.db)
         except NotTrainedError:
-            self.engine = None  # the crops are kept, for training and to be projected afterwards
+            self._pipeline = None  # the crops are kept, to train on and to project afterwards
+        self.engine = self._pipeline.engine if self._pipeline else None
         self._detector = self.engine.detector if self.engine else open_detector(desk.settings)
 
     def enrol(
@@ -60,6 +65,7 @@ class Enroller:
         *,
         replace_faces: bool = False,
         skip_bad_photos: bool = False,
+        look_alike: bool = False,
     ) -> Outcome:
         """Adds to the person's faces, unless told to replace them. Safe to run again."""
         try:
@@ -72,6 +78,8 @@ class Enroller:
             person = self._existing(person_id)
             had = faces.photo_digests(self._desk.db, person) if person else set()
             kept = set() if replace_faces else had
+            if not files:
+                raise RefusedError("Their folder cannot be read, or has no photos directly in it.")
             if len(files) > MAX_FACES:
                 raise RefusedError(f"That is over {MAX_FACES} photos. Three to five are enough.")
             new, refusals = self._examine(files, None if replace_faces else person, kept)
@@ -81,6 +89,8 @@ class Enroller:
                 raise RefusedError("There is no usable photo.")
             if len(kept) + len(new) > MAX_FACES:
                 raise RefusedError(f"That makes over {MAX_FACES} faces. Enrol with --replace.")
+            if not look_alike:
+                self._check_not_enrolled(new, person)
             result = self._save(person_id, name, new, replace_faces)
         except RefusedError as error:
             return Outcome(person_id, Result.REFUSED, len(had), refusals, str(error))
@@ -98,12 +108,25 @@ class Enroller:
         engine = self.engine
         embedder = engine.embedder if engine else None
         new, refusals = portraits.examine(files, self._detector, embedder, known)
-        if engine and new:
+        if engine and new and (least_similarity := engine.calibration.different_people):
             had = templates.of_person(self._desk.db, person.key, engine.embedder) if person else []
-            for stray in portraits.strays(new, had, engine.calibration.different_people):
+            for stray in portraits.strays(new, had, least_similarity):
                 new.remove(stray)
                 refusals.append(Refusal.of(stray.file, Reason.DIFFERENT_PERSON))
         return new, refusals
+
+    def _check_not_enrolled(self, new: list[Portrait], person: Person | None) -> None:
+        """Under a second ID, a face would outlive the revocation of its first."""
+        pipeline, vectors = self._pipeline, [each.vector for each in new if each.vector is not None]
+        if not (pipeline and vectors and pipeline.engine.calibration.different_people):
+            return
+        pipeline.refresh()
+        key = pipeline.matcher.match(unit(np.sum(vectors, axis=0))).person_key
+        if key is not None and key != (person and person.key):
+            raise RefusedError(
+                f"This face is enrolled already, as {people.get(self._desk.db, key).id}. If it is "
+                "someone else who looks the same, use `accessd enroll --look-alike`."
+            )
 
     def _save(
         self, person_id: str, name: str | None, new: list[Portrait], replace_faces: bool
@@ -121,20 +144,20 @@ class Enroller:
                 faces.remove_all(db, person)
             present = faces.photo_digests(db, person)
             if new := [portrait for portrait in new if portrait.sha256 not in present]:
-                self._add_faces(person, new)
+                self._add_faces(person, new, replaced=bool(replace_faces and before))
             elif person == before:
                 return Result.UNCHANGED
             people.update(db, person)
         return Result.UPDATED if before else Result.ENROLLED
 
-    def _add_faces(self, person: Person, new: list[Portrait]) -> None:
+    def _add_faces(self, person: Person, new: list[Portrait], *, replaced: bool) -> None:
         desk, db = self._desk, self._desk.db
         consent = faces.add_consent(db, person, self._consent, desk.author, datetime.now(UTC))
         for portrait in new:
             face_key = faces.add(db, person, consent, portrait.sha256, portrait.crop)
             if self.engine and portrait.vector is not None:
                 templates.save(db, face_key, self.engine.embedder, portrait.vector)
-        desk.record(EventType.PERSON_ENROLLED, person, {"faces": len(new)})
+        desk.record(EventType.PERSON_ENROLLED, person, {"faces": len(new), "replaced": replaced})
 
 
 def _checked_consent(text: str) -> str:

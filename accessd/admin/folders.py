@@ -32,8 +32,8 @@ def read_album(root: Path) -> Album:
 
 
 def _photos(folder: Path) -> list[Path]:
-    if not os.access(folder, os.R_OK):
-        raise AccessdError(f"Cannot read the folder {folder}. Check its permissions.")
+    if not os.access(folder, os.R_OK | os.X_OK):
+        return []
     return [e for e in _entries(folder) if e.suffix.lower() in SUFFIXES and not e.is_dir()]
 
 

@@ -57,14 +57,18 @@ def config_path() -> Path | None:
     return Path(named) if named else None
 
 
-def load_settings() -> "Settings":
-    from accessd.config.loading import load
-
+def required_config_path() -> Path:
     if (path := config_path()) is None:
         raise click.UsageError(
             "Name the settings with -c FILE or ACCESSD_CONFIG. `accessd init DIR` makes them."
         )
-    return load(path)
+    return path
+
+
+def load_settings() -> "Settings":
+    from accessd.config.loading import load
+
+    return load(required_config_path())
 
 
 def open_desk() -> "Desk":
@@ -83,8 +87,9 @@ def note(words: str) -> None:
 
 
 def printable(words: str) -> str:
-    """A file's name can hold a terminal's escape codes."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", words)
+    """A file's name can hold a terminal's escape codes, and a name what it cannot show."""
+    words = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", words)
+    return words.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
 
 
 def progress(items: Sequence[T], description: str) -> Iterable[T]:

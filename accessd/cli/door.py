@@ -5,7 +5,15 @@ from pathlib import Path
 
 import click
 
-from accessd.cli.common import PATH, Command, config_option, json_option, load_settings, report
+from accessd.cli.common import (
+    PATH,
+    Command,
+    config_option,
+    json_option,
+    load_settings,
+    report,
+    required_config_path,
+)
 
 
 @click.command(cls=Command)
@@ -50,6 +58,6 @@ def relock() -> None:
 
     A Pi keeps a pin's level when its program dies. The systemd unit runs this after every stop.
     """
-    from accessd.hardware.pins import Pins
+    from accessd.daemon.relock import relock
 
-    Pins(load_settings().hardware, lambda: None).close()
+    relock(required_config_path())

@@ -32,6 +32,7 @@ consent_option = click.option(
 @click.option("--name", help="The name to show. [default: the present one, or the ID]")
 @consent_option
 @click.option("--replace", is_flag=True, help="Drop the person's earlier faces.")
+@click.option("--look-alike", is_flag=True, help="Enrol a face that the door takes for another ID.")
 @config_option
 @json_option
 def enroll(
@@ -40,6 +41,7 @@ def enroll(
     name: str | None,
     consent: str,
     replace: bool,
+    look_alike: bool,
     as_json: bool,
 ) -> None:
     """Enrol someone from photos, or add photos to them.
@@ -47,9 +49,12 @@ def enroll(
     Three photos from different days do much better than one. If any is refused, nothing is saved.
     """
     from accessd.admin.enrolment import Enroller, Result
+    from accessd.vision.photos import SUFFIXES
 
+    if Path(person_id).suffix.lower() in SUFFIXES:
+        raise click.UsageError(f"{person_id} looks like a photo. Put the person's ID first.")
     enroller = Enroller(open_desk(), consent)
-    outcome = enroller.enrol(person_id, name, photos, replace_faces=replace)
+    outcome = enroller.enrol(person_id, name, photos, replace_faces=replace, look_alike=look_alike)
     _report(outcome, as_json)
     if outcome.result is Result.REFUSED:
         raise SystemExit(1)

@@ -65,7 +65,11 @@ def replay(source: Path, as_json: bool) -> None:
         report_event(event, as_json)
         quiet = False
     if quiet:
-        note("Nobody approached: no face was close, in the zone and turned to the camera.")
+        recognition = desk.settings.recognition
+        note(
+            f"Nobody approached: no face was {recognition.close:.0%} of the picture wide "
+            "(recognition.close), in the zone and turned to the camera."
+        )
 
 
 def _pipeline(desk: "Desk") -> "Pipeline":

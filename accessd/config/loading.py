@@ -3,21 +3,36 @@
 import difflib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
+from typing import TypeVar, get_args
 
 import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from accessd.config.settings import Section, Settings
+from accessd.config.settings import HardwareSettings, Section, Settings
 from accessd.core.errors import AccessdError
+
+S = TypeVar("S", bound=Section)
 
 MAX_BYTES = 100_000
 MAX_DEPTH = 4
 NULL = "tag:yaml.org,2002:null"
 
 
+class _Wiring(Section, extra="ignore"):
+    hardware: HardwareSettings
+
+
 def load(path: Path) -> Settings:
+    return _read(path, Settings)
+
+
+def load_hardware(path: Path) -> HardwareSettings:
+    """That section alone, so that a slip elsewhere cannot keep a door from being locked."""
+    return _read(path, _Wiring).hardware
+
+
+def _read(path: Path, model: type[S]) -> S:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -30,7 +45,7 @@ def load(path: Path) -> Settings:
         raise AccessdError(f"{path} is over {MAX_BYTES:,} bytes. Is it the settings file?")
     try:
         values = _plain(yaml.compose(content, yaml.SafeLoader)) or {}
-        return Settings.model_validate(values, context={"folder": path.absolute().parent})
+        return model.model_validate(values, context={"folder": path.absolute().parent})
     except ValidationError as error:
         problems = "".join(f"\n  {_explain(problem)}" for problem in error.errors())
         raise AccessdError(f"Wrong settings in {path}:{problems}") from None
@@ -70,7 +85,13 @@ def _explain(problem: ErrorDetails) -> str:
     match problem["type"]:
         case "extra_forbidden":
             return f"{key}: unknown setting. {_instead(place)}"
-        case "missing" | "model_type" if keys := _keys_under(place):
+        case "model_type" if ":" in str(problem["input"]):
+            return f"{key}: put a plain space after each colon."
+        case "missing" if keys := _keys_under(place):
+            return f"{key}: is missing or empty; its keys are {', '.join(keys)}."
+        case "float_parsing" | "int_parsing":
+            return f"{key}: write a plain number, with no unit, and a point for any decimals."
+        case "model_type" if keys := _keys_under(place):
             return f"{key}: must be a section; its keys are {', '.join(keys)}."
         case "missing":
             return f"{key}: is missing, and has no default. Add it."

@@ -67,6 +67,8 @@ class CameraSettings(Section):
             return PICAMERA
         if value.isdecimal() or "://" in value:
             return value
+        if re.match(r"[^/]+:.*@", value):  # as a path, its password would be shown as not found
+            raise ValueError("begin a camera's address with rtsp://")
         return str(_beside_the_file(Path(value), info))
 
     @field_validator("rotation")

@@ -17,6 +17,7 @@ class EventType(StrEnum):
     DOOR_LOCKED = "door.locked"
     ALARM_CAMERA = "alarm.camera"
     ALARM_STORAGE = "alarm.storage"
+    ALARM_RIGHTS = "alarm.rights"
     ALARM_CLEARED = "alarm.cleared"
     CAMERA_READY = "camera.ready"
     CAMERA_ENDED = "camera.ended"

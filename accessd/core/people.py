@@ -1,5 +1,6 @@
 """A person, as far as the door needs to know them."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
@@ -25,7 +26,7 @@ class Person:
 
 def label(text: str, what: str) -> str:
     """An ID or a name in one spelling: macOS stores a folder named Zoë with other code points."""
-    text = unicodedata.normalize("NFC", text).strip()
+    text = re.sub(r"[ \xa0]+", " ", unicodedata.normalize("NFC", text).strip())
     if not text:
         raise AccessdError(f"The {what} is empty. Give one.")
     if len(text) > MAX_LABEL_CHARS:

@@ -11,7 +11,7 @@ from accessd.core.controller import Controller, Moment
 from accessd.core.errors import AccessdError
 from accessd.core.events import Event, EventType, Reason
 from accessd.daemon.messages import Calibrated, Ended, Failed, Ready, Report, Seen
-from accessd.daemon.storage import PeopleChanged, Recorder, StorageFailed, Stored
+from accessd.daemon.storage import PeopleChanged, Recorder, RightsUnreadable, StorageFailed, Stored
 from accessd.hardware.pins import Pins
 from accessd.messaging import systemd
 from accessd.messaging.publisher import Publisher
@@ -26,7 +26,7 @@ class Signal(Enum):
     STOP = auto()
 
 
-Input = Signal | Report | Stored | StorageFailed | PeopleChanged
+Input = Signal | Report | Stored | StorageFailed | PeopleChanged | RightsUnreadable
 
 
 class Observer:
@@ -95,6 +95,9 @@ class Loop:
                 controller.exit_pressed()
             case PeopleChanged(people):
                 controller.update_people(people)
+                controller.clear_alarm(EventType.ALARM_RIGHTS)
+            case RightsUnreadable(message):
+                controller.raise_alarm(EventType.ALARM_RIGHTS, Reason.STORAGE_FAILED, message)
             case Stored(events):
                 controller.stored(events)
                 if self._publisher:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 from accessd.config.settings import Settings
 from accessd.core.errors import AccessdError
+from accessd.daemon import relock
 from accessd.daemon.loop import Input, Loop, Observer, Signal
 from accessd.daemon.storage import Recorder, RightsWatcher
 from accessd.daemon.supervisor import Supervisor
@@ -42,6 +43,7 @@ class Service:
             rights = RightsWatcher(self._database(), post)
             if not try_lock(stack.enter_context(open_shared(settings.state_dir / "run.lock"))):
                 raise AccessdError(f"accessd is already running on {settings.state_dir}. Stop it.")
+            relock.remember(settings.hardware)
             recorder = Recorder(self._database(), post)
             publisher = None
             if settings.mqtt.host:

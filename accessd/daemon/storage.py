@@ -14,7 +14,7 @@ from accessd.store.database import Database, StoreError
 # While the disk fails, the newest events are kept: weeks of a busy door, in a few megabytes.
 MAX_BACKLOG = 20_000
 RETRY_S = 1.0
-STOP_WAIT_S = 2.0
+STOP_WAIT_S = 5.0
 RIGHTS_POLL_S = 0.1
 
 
@@ -29,6 +29,11 @@ class StorageFailed:
 
 
 @dataclass(frozen=True)
+class RightsUnreadable:
+    message: str
+
+
+@dataclass(frozen=True)
 class PeopleChanged:
     people: list[Person]
 
@@ -37,6 +42,7 @@ class Recorder:
     def __init__(self, db: Database, post: Callable[[Stored | StorageFailed], None]) -> None:
         self._db = db
         self._post = post
+        self._given = self._written = 0
         self._inbox: queue.SimpleQueue[list[Event] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
 
@@ -44,11 +50,17 @@ class Recorder:
         self._thread.start()
 
     def record(self, events: list[Event]) -> None:
+        self._given += len(events)
         self._inbox.put(events)
 
     def stop(self) -> None:
         self._inbox.put(None)
         self._thread.join(STOP_WAIT_S)
+        if lost := self._given - self._written:
+            raise StoreError(
+                f"{lost:,} events could not be saved to {self._db.path}. The door is locked, and "
+                "they are in this program's output. Check the disk."
+            )
 
     def _run(self) -> None:
         backlog: deque[Event] = deque(maxlen=MAX_BACKLOG)
@@ -72,6 +84,7 @@ class Recorder:
         except StoreError as error:
             self._post(StorageFailed(str(error)))
         else:
+            self._written += len(backlog)
             self._post(Stored(list(backlog)))
             backlog.clear()
 
@@ -79,10 +92,13 @@ class Recorder:
 class RightsWatcher:
     """Brings enrolments and revocations to the controller, which holds everyone's rights."""
 
-    def __init__(self, db: Database, post: Callable[[PeopleChanged | StorageFailed], None]) -> None:
+    def __init__(
+        self, db: Database, post: Callable[[PeopleChanged | RightsUnreadable], None]
+    ) -> None:
         self._db = db
         self._post = post
         self._revision = 0
+        self._failing = False
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="rights", daemon=True)
 
@@ -99,11 +115,13 @@ class RightsWatcher:
             try:
                 self._poll()
             except StoreError as error:
-                self._post(StorageFailed(str(error)))
+                self._failing = True
+                self._post(RightsUnreadable(str(error)))
                 self._stopping.wait(RETRY_S)
         self._db.close()
 
     def _poll(self) -> None:
         changed, self._revision = people.changed_since(self._db, self._revision)
-        if changed:
+        if changed or self._failing:
+            self._failing = False
             self._post(PeopleChanged(changed))

@@ -24,7 +24,7 @@ class PiCamera:
             self._camera = Picamera2()
             self._camera.configure(_configuration(self._camera, settings))
             self._camera.start()
-        except (RuntimeError, IndexError) as error:
+        except (RuntimeError, IndexError, OSError) as error:
             raise CameraError(
                 f"Cannot open the Pi camera: {error}. Check the ribbon cable, and that no other "
                 "program is using it."

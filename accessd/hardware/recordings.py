@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -76,8 +77,9 @@ class Folder:
 
     def picture(self) -> NDArray[Any]:
         file = self._files[self._index]
-        content = np.frombuffer(file.read_bytes(), np.uint8)
-        image = cv2.imdecode(content, cv2.IMREAD_COLOR) if content.size else None
+        image = None
+        with suppress(OSError, cv2.error):
+            image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR)
         if image is None:
             raise CameraError(f"The frame {file} is damaged or not a picture. Remove it.")
         return image
@@ -98,6 +100,8 @@ def open_reel(path: Path) -> Reel:
             f"There is no video or folder of frames at {path}. Correct the path; a live camera is "
             "picamera2, a device number or an rtsp:// address."
         )
+    if path.suffix.lower() in FRAME_SUFFIXES and not path.is_dir():
+        raise AccessdError(f"{path} is one picture, not a recording. Use `accessd identify` on it.")
     return Folder(path) if path.is_dir() else Video(path)
 
 

@@ -1,6 +1,5 @@
 """USB and network cameras, through OpenCV."""
 
-import re
 import threading
 import time
 
@@ -16,7 +15,6 @@ class Stream:
     """Drivers queue frames, so a thread reads all the time and keeps only the last."""
 
     def __init__(self, settings: CameraSettings) -> None:
-        self._name = without_secrets(settings.source)
         self._capture = _open_address(settings) if "://" in settings.source else _open_usb(settings)
         self._changed = threading.Condition()
         self._newest: Frame | None = None
@@ -30,7 +28,7 @@ class Stream:
             self._changed.wait_for(lambda: self._newest or not self._running, self._wait_s)
             frame, self._newest = self._newest, None
         if frame is None:
-            raise CameraError(f"Camera {self._name} gives no frames. Check its cable and power.")
+            raise CameraError("The camera gives no frames. Check its cable and power.")
         self._wait_s = STALL_S
         return frame
 
@@ -50,20 +48,16 @@ class Stream:
         self._capture.release()
 
 
-def without_secrets(source: str) -> str:
-    """Cameras take passwords before the host, in the path and in the query."""
-    return re.sub(r"(?s)(?<=://)(?:.*@)?([^/?]*).*", r"\1", source, count=1)
-
-
 def _open_address(settings: CameraSettings) -> cv2.VideoCapture:
     # The timeouts, 30 s by default, work only as opening parameters.
     timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, OPEN_TIMEOUT_S * 1000]
     timeouts += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, int(STALL_S * 1000)]
     capture = cv2.VideoCapture(settings.source, cv2.CAP_FFMPEG, timeouts)
     if not capture.isOpened():
+        # No part of the address is safe to show: cameras take passwords anywhere in it.
         raise CameraError(
-            f"Cannot open the camera at {without_secrets(settings.source)}. "
-            "Check the address, path and password in camera.source, and the network."
+            "Cannot open the network camera. Check the address, path and password in "
+            "camera.source, and the network."
         )
     return capture
 
@@ -73,8 +67,8 @@ def _open_usb(settings: CameraSettings) -> cv2.VideoCapture:
     capture = cv2.VideoCapture(int(source)) if source.isdecimal() else cv2.VideoCapture(source)
     if not capture.isOpened():
         raise CameraError(
-            f"Cannot open camera {source}. Check that it is plugged in and not in use, that "
-            "camera.source names it, and that this user is in the video group."
+            f"Cannot open camera {source}. Check that it is the right one, plugged in and not in "
+            "use, and that this user is in the video group."
         )
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, settings.width)
     capture.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.height)

@@ -44,7 +44,8 @@ class Broker:
             if self.tls and settings.cert_file:
                 self.tls.load_cert_chain(settings.cert_file, settings.key_file, password="")
         except (OSError, UnicodeError) as error:
-            raise AccessdError(f"Cannot use mqtt.{key}: {error}. Check the file.") from error
+            path = getattr(settings, key.partition(" ")[0])
+            raise AccessdError(f"Cannot use mqtt.{key}, {path}: {error}.") from error
 
 
 class Connection:
@@ -54,11 +55,13 @@ class Connection:
     client each time, the outbox on disk is the only queue.
     """
 
-    def __init__(self, broker: Broker, will: Message, on_lost: threading.Event) -> None:
+    def __init__(self, broker: Broker, name: str, will: Message, on_lost: threading.Event) -> None:
         self._answers: queue.SimpleQueue[tuple[int | None, ReasonCode] | None] = queue.SimpleQueue()
         self._on_lost = on_lost
         self._client = client = Client(
             CallbackAPIVersion.VERSION2,
+            # Under the same name we replace a half-dead connection, whose will would come later.
+            client_id=name,
             protocol=MQTTProtocolVersion.MQTTv5,
             reconnect_on_failure=False,
         )

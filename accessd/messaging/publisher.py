@@ -58,12 +58,16 @@ class Publisher:
 
     def _run(self) -> None:
         will = Message(f"{self._topic}/availability", "offline", retain=True)
+        name = self._topic.replace("/", "-")
         while not self._stopping.is_set():
             try:
-                with closing(Connection(self._broker, will, self._wake)) as connection:
+                with closing(Connection(self._broker, name, will, self._wake)) as connection:
                     self._serve(connection)
             except OSError as error:
-                self._report(f"cannot reach {self._broker.host}:{self._broker.port}: {error}")
+                where = f"{self._broker.host}:{self._broker.port}"
+                self._report(
+                    f"cannot reach {where} {'with' if self._broker.tls else 'without'} TLS: {error}"
+                )
                 self._stopping.wait(RETRY_S[min(self._failures, len(RETRY_S) - 1)])
                 self._failures += 1
 

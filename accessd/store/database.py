@@ -123,12 +123,11 @@ class Database:
         try:
             yield
         except (OSError, sqlite3.Error) as error:
-            damaged = type(error) is sqlite3.DatabaseError
-            fix = (
-                "It is damaged, and was left alone. Restore a copy, or move it away to start anew."
-                if damaged
-                else "Check the free space, and that you are in the group that owns its folder."
-            )
+            fix = "Check the disk and its free space."
+            if isinstance(error, PermissionError):
+                fix = "Join the group that owns its folder, and log in again."
+            elif type(error) is sqlite3.DatabaseError:
+                fix = "It is damaged, and was left alone. Restore a copy, or move it away."
             cause = error.strerror if isinstance(error, OSError) else error
             raise StoreError(f"Cannot use the database {self.path}: {cause}. {fix}") from error
 

@@ -18,6 +18,10 @@ def find(db: Database, person_id: str) -> Person | None:
     return from_row(rows[0]) if rows else None
 
 
+def get(db: Database, key: int) -> Person:
+    return from_row(db.run(f"SELECT {COLUMNS} FROM people WHERE key = ?", key)[0])
+
+
 def count(db: Database) -> int:
     return int(db.run("SELECT count(*) FROM people")[0][0])
 

@@ -13,7 +13,6 @@ INPUT_PX = 80
 # Each model was trained on the face box enlarged by its own factor.
 ENLARGEMENT = {models.MINIFASNET_V2: 2.7, models.MINIFASNET_V1SE: 4.0}
 LIVE_CLASS = 1
-MIN_SCORE = 0.3
 
 
 def surroundings(image: Image, face: Face) -> list[Image]:

@@ -1,6 +1,7 @@
 """The model files: where they come from, and proof that they are the right ones."""
 
 import hashlib
+import logging
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +69,7 @@ def fetch(model: Model, folder: Path) -> None:
     """Download with a progress bar. Only a file with the right checksum reaches the folder."""
     from huggingface_hub import hf_hub_download
 
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it narrates each retry
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".download-") as scratch:
         try:

@@ -151,6 +151,20 @@ def test_only_reinstating_brings_back_someone_revoked(site, tmp_path):
     assert everyone(site) == {"s5": ("active", 4)}
 
 
+def test_revoked_face_does_not_come_back_under_a_new_id_unless_the_admin_confirms(site):
+    site.enrol("s5", "s6")
+    site.cli("people", "revoke", "s5")
+    again = ("enroll", "twin", ORL["s5"][7], *CONSENT)
+    assert "enrolled already, as s5" in site.cli(*again, status=1).stderr
+    site.cli(*again, "--look-alike")
+    assert everyone(site)["twin"] == ("active", 1)
+
+
+def test_forgotten_id_does_not_enrol_a_file_name(site):
+    site.cli("enroll", *ORL["s5"][:2], *CONSENT, status=2)
+    assert written(site) == 0
+
+
 def test_mistyped_id_revokes_nobody_and_gets_a_hint(site):
     site.cli("enroll", "e17", ORL["s5"][0], "--name", "Anna Berg", *CONSENT)
     assert "Did you mean e17?" in site.cli("people", "revoke", "anna berg", status=1).stderr

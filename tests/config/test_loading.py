@@ -39,6 +39,8 @@ def read(tmp_path):
         ("  id: front", "\tid: front", "line 2"),
         ("door:\n  id: front", "door: front", "door: must be a section; its keys are id"),
         ("state_dir: state", "", "state_dir: is missing"),
+        ("source: 0", "source: admin:secret@cam/live", "with rtsp://"),
+        ("source: 0", "source:0", "space after each colon"),
         ("source: 0", "source: [0]", r"camera\.source"),
         ("simulated", "gpio", "lock: strike"),
         ("simulated", "gpio\n  lock: strike", "add `relay"),

@@ -9,6 +9,7 @@ from accessd.demo.orl import empty_frame
 from accessd.recognition.tracking import GONE_S
 from tests.support import ORL, eventually, face, orl_album, outcomes, write_frames
 
+STAFF = ("s6", "s5", "s10", "s11", "s12")
 PAIRINGS = {
     "yunet+sface": {},
     "cascade+sface": {"detector": "cascade", "stranger_rate": "1 in 1,000"},
@@ -32,7 +33,7 @@ def test_staff_get_in_and_strangers_and_the_revoked_do_not(
     site.set(recognition=PAIRINGS[pairing], mqtt={"host": "127.0.0.1", "port": broker.port})
     if "eigenfaces" in pairing:
         site.cli("train", "eigenfaces", orl_album(tmp_path / "training", ORL.keys() - {"s26"}))
-    site.enrol("s6", "s10", "s11")
+    site.enrol(*STAFF)
     published = broker.start().listen("accessd/front/event")
     states = broker.listen("accessd/front/state")
     daemon = start()
@@ -65,10 +66,8 @@ def test_someone_enrolled_while_the_door_runs_gets_in_with_no_broker(site, pi, s
 def test_running_door_takes_up_retrained_eigenfaces(site, pi, start, tmp_path):
     site.set(recognition=PAIRINGS["cascade+eigenfaces"])
     site.cli("train", "eigenfaces", orl_album(tmp_path / "few", ["s10", "s11", "s12"]))
-    site.enrol("s6")
+    site.enrol(*STAFF)
     daemon = start()
-    site.wait_for("camera.ready")
-    site.enrol("s10")
     eventually(lambda: "does not open the door" in daemon.log.read_text())
     site.cli("train", "eigenfaces", orl_album(tmp_path / "many", ORL))
     assert visit(site, pi, "s6") == ("granted", "s6", "recognised")

@@ -35,8 +35,10 @@ def test_door_relocks_without_its_recognizer_which_comes_back(site, pi, start, b
     pi.show()
     victim = daemon.recognizer_pid()
     os.kill(victim, blow)
+    (pi.folder / "stall").touch()  # so that no recognizer works until the door has locked
     site.wait_for("door.locked")
     assert pi.levels() == [0, 1, 0]
+    (pi.folder / "stall").unlink()
     site.wait_for("alarm.cleared")
     assert [event["reason"] for event in site.events("alarm.camera")] == [reason]
     if blow == signal.SIGSTOP:
@@ -98,7 +100,11 @@ def test_stopping_in_mid_unlock_locks_the_door(site, pi, start, how):
     assert site.events("door.locked")[0]["reason"] == "stopping"
 
 
-def test_killed_controller_leaves_its_will_and_the_stop_hook_relocks(site, pi, start, broker):
+@pytest.mark.parametrize(("systemd", "slip"), [(False, "typo: 1"), (True, "not: yaml: at all")])
+def test_killed_controller_leaves_its_will_and_the_stop_hook_relocks_despite_bad_settings(
+    site, pi, start, broker, tmp_path, systemd, slip
+):
+    pi.environment |= {"RUNTIME_DIRECTORY": str(tmp_path)} if systemd else {}
     site.set(door={"unlock_s": 60}, mqtt={"host": "127.0.0.1", "port": broker.port})
     availability = broker.start().listen("accessd/front/availability")
     daemon = start()
@@ -107,6 +113,7 @@ def test_killed_controller_leaves_its_will_and_the_stop_hook_relocks(site, pi, s
     press_exit(site, pi)
     daemon.stop(signal.SIGKILL)
     assert "door.unlocked" in types(site)
+    site.config.write_text(site.config.read_text() + slip)
     subprocess.run(
         [ACCESSD, "-c", site.config, "relock"], env=os.environ | pi.environment, check=True
     )
@@ -127,6 +134,29 @@ def test_door_serves_people_while_the_database_is_stuck_and_loses_no_event(site,
     site.wait_for("alarm.cleared")
     assert outcomes(site.events()) == [("granted", "s5", "recognised")]
     assert {"alarm.storage", "door.locked"} <= set(types(site))
+
+
+def test_events_that_cannot_be_saved_at_stop_are_reported(site, pi, start):
+    daemon = start()
+    site.wait_for("camera.ready")
+    with (site.state / "write.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert daemon.stop() == 1
+    assert "events could not be saved" in daemon.log.read_text()
+
+
+def test_unreadable_rights_raise_one_alarm_until_they_are_back(site, pi, start):
+    daemon = start()
+    site.wait_for("camera.ready")
+    with site.desk() as desk:
+        desk.db.run("ALTER TABLE people RENAME revision TO hidden")
+        site.wait_for("alarm.rights")
+        press_exit(site, pi)
+        site.wait_for("door.locked")
+        assert site.events("alarm.cleared") == []
+        desk.db.run("ALTER TABLE people RENAME hidden TO revision")
+    assert site.wait_for("alarm.cleared")["alarm"] == "alarm.rights"
+    assert daemon.stop() == 0
 
 
 def test_door_works_with_the_broker_down_and_its_log_unread(site, pi, start):

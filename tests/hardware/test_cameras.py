@@ -12,7 +12,6 @@ from accessd.core.errors import AccessdError
 from accessd.hardware.cameras import open_camera, open_replay
 from accessd.hardware.frames import CameraError
 from accessd.hardware.recordings import Playback, open_reel
-from accessd.hardware.streams import without_secrets
 from tests.support import eventually, free_port, write_frames
 
 PICAMERA = CameraSettings(source="picamera2")
@@ -147,12 +146,15 @@ def test_stream_gives_the_newest_frame_and_fails_when_the_feed_stops(network_cam
             list(iter(camera.read, None))
 
 
-def test_unreachable_stream_is_named_without_its_password():
-    address = f"127.0.0.1:{free_port()}"
-    with pytest.raises(CameraError, match=f"at rtsp://{address}\\. "):
-        open_camera(CameraSettings(source=f"rtsp://admin:hunter2@{address}/live"))
+def test_unreachable_stream_does_not_show_its_password():
+    source = f"rtsp://admin:hunter2@127.0.0.1:{free_port()}/live?password=hunter2"
+    with pytest.raises(CameraError, match="network camera") as error:
+        open_camera(CameraSettings(source=source))
+    assert "hunter2" not in str(error.value)
 
 
-@pytest.mark.parametrize("source", ["rtsp://u:p@s/s@cam:554/a", "rtsp://cam:554/user=u&password=p"])
-def test_no_form_of_password_survives(source):
-    assert without_secrets(source) == "rtsp://cam:554"
+@pytest.mark.parametrize("content", [b"", b"junk", b"P5 60000 60000 255 "])
+def test_damaged_frame_is_named(tmp_path, content):
+    (tmp_path / "1.pgm").write_bytes(content)
+    with pytest.raises(CameraError, match=r"1\.pgm is damaged"):
+        open_replay(tmp_path, PICAMERA).read()

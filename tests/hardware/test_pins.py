@@ -41,8 +41,10 @@ def test_simulated_active_low_relay_does_not_pulse_either():
 def test_exit_button_reports_each_press_once(pi):
     presses = []
     pins = open_pins(pi, on_exit=lambda: presses.append(1))
-    pi.hold_button(pressed=True)
-    assert eventually(lambda: presses) == [1]
+    for pressed in (True, False, True, False):
+        pi.hold_button(pressed=pressed)
+        eventually(lambda pressed=pressed: pins.factory.pin(pi.BUTTON).state != pressed)
+    assert presses == [1, 1]
     pins.close()
 
 

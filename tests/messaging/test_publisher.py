@@ -1,4 +1,5 @@
 import subprocess
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -7,7 +8,7 @@ import trustme
 from accessd.config.settings import MqttSettings
 from accessd.core.errors import AccessdError
 from accessd.core.events import Event, EventType
-from accessd.messaging.broker import Broker
+from accessd.messaging.broker import Broker, Connection, Message
 from accessd.messaging.publisher import Publisher
 from accessd.store import log
 from accessd.store.database import Database
@@ -71,6 +72,19 @@ def test_door_comes_back_after_the_broker_does_with_its_state_and_events(door, b
     broker.start()
     eventually(lambda: not door.waiting())
     assert broker.first("accessd/front/state") == {"lock": "locked"}
+
+
+def test_will_of_a_half_dead_connection_does_not_outlast_the_new_one(door, broker):
+    availability = broker.start().listen("accessd/front/availability")
+    settings = MqttSettings(host="127.0.0.1", port=broker.port)
+    will = Message("accessd/front/availability", "offline", retain=True)
+    old = Connection(Broker(settings), "accessd-front", will, threading.Event())
+    door.connect()
+    eventually(lambda: "online" in availability)
+    old.close()
+    door.record()
+    eventually(lambda: not door.waiting())
+    assert broker.first(will.topic) == "online"
 
 
 def test_event_that_the_broker_refuses_stays_in_the_outbox(door, broker, tmp_path, caplog):

@@ -55,6 +55,11 @@ def test_cut_off_file_is_refused(kind, share):
         photos.decode(content[: int(len(content) * share)])
 
 
+def test_16_bit_grey_is_not_clipped_to_white():
+    content = cv2.imencode(".png", UPRIGHT[:, :, 2].astype(np.uint16) * 257)[1].tobytes()
+    assert (photos.decode(content)[:, :, 0] == UPRIGHT[:, :, 2]).all()
+
+
 def test_huge_picture_is_refused_from_its_header():
     with pytest.raises(AccessdError, match="megapixels"):
         photos.decode(b"P5 20000 20000 255 ")
