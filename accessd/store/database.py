@@ -52,7 +52,7 @@ class Database:
                 open_shared(self.path).close()
             self._lock = open_shared(state_dir / "write.lock")
             self._connection = sqlite3.connect(
-                self.path, LOCK_WAIT_S, isolation_level=None, check_same_thread=False
+                self.path, timeout=LOCK_WAIT_S, isolation_level=None, check_same_thread=False
             )
         try:
             # With less than FULL, a power cut can undo a revocation.

@@ -90,7 +90,8 @@ class callback:  # noqa: N801
     def __init__(self, handle, gpio, edges, function):
         self._cancelled = threading.Event()
         arguments = (handle, gpio, function, _folder() / f"input-{gpio}")
-        threading.Thread(target=self._watch, args=arguments, daemon=True).start()
+        self._thread = threading.Thread(target=self._watch, args=arguments, daemon=True)
+        self._thread.start()
 
     def _watch(self, handle, gpio, function, file):
         while not self._cancelled.wait(0.01):
@@ -101,3 +102,4 @@ class callback:  # noqa: N801
 
     def cancel(self):
         self._cancelled.set()
+        self._thread.join()

@@ -21,11 +21,13 @@ def test_relay_moves_only_when_told_and_is_left_driven_at_rest(pi, active, rest)
 
 
 def test_fake_shows_the_pulse_that_plain_gpiozero_gives(pi):
-    import lgpio  # noqa: F401
     from gpiozero import OutputDevice
-    from gpiozero.pins.lgpio import LGPIOFactory
+    from gpiozero.pins.lgpio import LGPIOPin
 
-    factory = LGPIOFactory(15)
+    from accessd.hardware.gpio import HeaderFactory
+
+    factory = HeaderFactory()
+    factory.pin_class = LGPIOPin
     OutputDevice(pi.RELAY, active_high=False, pin_factory=factory).close()
     factory.close()
     assert pi.levels() == [0, 1]
