@@ -125,10 +125,10 @@ class Doorway:
         visit.track, visit.seen, visit.embedded_s = track, frame, frame.time_s
         around = surroundings(frame.image, face) if self._liveness else []
         outcome = visit.approach.add(Glimpse(vector, self._liveness, around))
-        if outcome and outcome.person_key is not None:
-            if outcome.person_key in track.recognised:
-                return []  # they only looked like someone else for a while
-            track.recognised.add(outcome.person_key)
+        if outcome:
+            if outcome.person_key is not None and outcome.person_key == track.last_recognised:
+                return []  # they only looked like someone else for a moment
+            track.last_recognised = outcome.person_key
         return visit.stamped(outcome)
 
     def _has_stopped_by(self, frame: Frame, track: Track, face: Face) -> bool:

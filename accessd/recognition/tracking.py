@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from accessd.vision.faces import Face
 
@@ -17,7 +17,7 @@ class Track:
     seen_s: float
     facing_since_s: float | None = None
     is_person: bool = False  # whether a close look has ever confirmed the face
-    recognised: set[int] = field(default_factory=set)
+    last_recognised: int | None = None
 
 
 class Tracker:

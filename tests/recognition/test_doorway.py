@@ -86,8 +86,8 @@ def test_stranger_behind_a_colleague_is_not_logged(play):
 
 
 def test_queue_through_one_spot_is_judged_person_by_person(play):
-    scene = [face("s5")] * 15 + [face("s26")] * 25 + [face("s6")] * 15
-    assert play(scene) == [S5, STRANGER, S6]
+    scene = [face("s5")] * 15 + [face("s26")] * 25 + [face("s5")] * 15 + [face("s6")] * 15
+    assert play(scene) == [S5, STRANGER, S5, S6]
 
 
 def test_colleagues_frame_is_not_lent_to_the_stranger_who_follows(play):
