@@ -6,9 +6,9 @@ cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-use_environment "$scratch/from-git" "accessd[demo] @ git+file://$PWD"
+use_environment "$scratch/from-git" "accessd[demo] @ git+file://localhost$PWD"
 (cd "$scratch" && accessd demo)
 
-pip wheel --quiet --no-deps --wheel-dir "$scratch" "git+file://$PWD"
+pip wheel --quiet --no-deps --wheel-dir "$scratch" "git+file://localhost$PWD"
 use_environment "$scratch/from-wheel" "$(echo "$scratch"/accessd-*.whl)[demo]"
 (cd "$scratch" && accessd demo)

@@ -40,10 +40,13 @@ def models_at_hand(needed: tuple[models.Model, ...], say: Say) -> bool:
     # In a process, since a download that hangs cannot be called off in a thread.
     command = [sys.executable, "-P", "-m", "accessd", "models", "fetch"]
     environment = os.environ | {"ACCESSD_MODELS": str(folder), "ACCESSD_CONFIG": ""}
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        subprocess.run(
-            command, env=environment, capture_output=True, timeout=FETCH_WAIT_S, check=False
-        )
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, env=environment, stdout=quiet, stderr=quiet) as fetch:
+        # Ctrl-C first, so that it clears away its half-done download.
+        for wait_s, end in ((FETCH_WAIT_S, signal.SIGINT), (1, signal.SIGKILL)):
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                fetch.wait(wait_s)
+            fetch.send_signal(end)
     return all(models.is_at_hand(model, folder) for model in needed)
 
 
