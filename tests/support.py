@@ -72,11 +72,7 @@ def video_frames(path):
 
 
 def orl_album(folder, subjects, photos=7):
-    for subject in subjects:
-        (folder / subject).mkdir(parents=True)
-        for photo in ORL[subject][:photos]:
-            shutil.copy(photo, folder / subject)
-    return folder
+    return orl.write_album(folder, {subject: ORL[subject][:photos] for subject in subjects})
 
 
 class Site:

@@ -10,20 +10,16 @@ import json
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
 
-from accessd.admin import setup
-from accessd.admin.desk import Desk
 from accessd.admin.enrolment import Enroller
 from accessd.admin.folders import read_album
-from accessd.config.loading import load
+from accessd.demo import stage
 from accessd.recognition.pipeline import Pipeline
 from accessd.vision import graphs, models, photos
 from accessd.vision.faces import Image
@@ -40,12 +36,9 @@ WIDTH, HEIGHT = 640, 480
 def main(faces: Path, people: int, rounds: int) -> None:
     albums = [item for item in read_album(faces).people.items() if len(item[1]) > 1][:people]
     enrolment = [as_frame(files[0]) for _, files in albums]
-    probes = [(who, as_frame(file)) for who, files in albums for file in files[1:6]]
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        closing(Desk.open(load(setup.init(Path(scratch), "onnx")))) as desk,
-    ):
-        folder, enroller = Path(scratch), Enroller(desk, "benchmark")
+    probes = [as_frame(file) for _, files in albums for file in files[1:6]]
+    with stage.scratch_folder() as folder, stage.open_desk(folder, "0", {}) as desk:
+        enroller = Enroller(desk, "benchmark")
         for (who, _), frame in zip(albums, enrolment, strict=True):
             cv2.imwrite(str(folder / "photo.png"), frame)
             enroller.enrol(who, None, [folder / "photo.png"])
@@ -55,8 +48,8 @@ def main(faces: Path, people: int, rounds: int) -> None:
             published = models.read(model, desk.settings.recognition.models_folder)
             (folder / name).write_bytes(graphs.with_float_weights(published).SerializeToString())
         np.save(folder / "enrolment.npy", enrolment)
-        np.save(folder / "probes.npy", [frame for _, frame in probes])
-        compare(pipeline, [frame for _, frame in probes], folder, rounds)
+        np.save(folder / "probes.npy", probes)
+        compare(pipeline, probes, folder, rounds)
 
 
 def compare(pipeline: Pipeline, probes: list[Image], folder: Path, rounds: int) -> None:

@@ -7,21 +7,16 @@ eigenfaces, a third of the people are set aside to train on, and take no other p
 """
 
 import random
-import tempfile
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
-from accessd.admin import setup
-from accessd.admin.desk import Desk
 from accessd.admin.folders import read_album
 from accessd.admin.training import train_eigenfaces
-from accessd.config.loading import load
-from accessd.config.settings import RecognitionSettings
 from accessd.core.events import Reason
 from accessd.core.rates import parse_rate
+from accessd.demo import stage
 from accessd.recognition import stills
 from accessd.recognition.engine import Engine, open_engine
 from accessd.recognition.gallery import Gallery
@@ -40,17 +35,15 @@ STRANGER_TRIES = 100_000
 @click.option("--rate", type=parse_rate, default="1e-4")
 def main(faces: Path, sizes: list[int], engine: str, detector: str | None, rate: float) -> None:
     album = read_album(faces).people
-    with tempfile.TemporaryDirectory() as scratch:
-        recognition = RecognitionSettings.model_validate({"engine": engine, "detector": detector})
-        settings = load(setup.init(Path(scratch), engine))
-        with closing(Desk.open(settings.model_copy(update={"recognition": recognition}))) as desk:
-            if engine == "eigenfaces":
-                (training := Path(scratch, "training")).mkdir()
-                for name in list(album)[::3]:
-                    (training / name).symlink_to((faces / name).absolute())
-                    del album[name]
-                train_eigenfaces(desk, training, lambda items, _: items)
-            opened = open_engine(desk.settings, desk.db)
+    recognition: dict[str, object] = {"engine": engine, "detector": detector}
+    with stage.scratch_folder() as folder, stage.open_desk(folder, "0", recognition) as desk:
+        if engine == "eigenfaces":
+            (training := folder / "training").mkdir()
+            for name in list(album)[::3]:
+                (training / name).symlink_to((faces / name).absolute())
+                del album[name]
+            train_eigenfaces(desk, training)
+        opened = open_engine(desk.settings, desk.db)
     everyone = [[embed(file, opened) for file in files] for files in album.values()]
     for size in sizes:
         for count in (1, 3):

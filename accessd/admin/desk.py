@@ -20,9 +20,7 @@ class Desk:
 
     @classmethod
     def open(cls, settings: Settings) -> "Desk":
-        return cls(
-            settings, Database(settings.state_dir, outbox=bool(settings.mqtt.host)), _login()
-        )
+        return cls(settings, Database.of(settings), _login())
 
     def close(self) -> None:
         self.db.close()

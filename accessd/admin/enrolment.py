@@ -6,8 +6,6 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 
-import numpy as np
-
 from accessd.admin import portraits
 from accessd.admin.desk import Desk
 from accessd.admin.portraits import Portrait, Refusal
@@ -16,9 +14,9 @@ from accessd.core.events import EventType, Reason
 from accessd.core.people import MAX_PEOPLE, Person, Status, label
 from accessd.recognition import templates
 from accessd.recognition.engine import NotTrainedError, open_detector
+from accessd.recognition.gallery import mean_template
 from accessd.recognition.pipeline import Pipeline
 from accessd.store import faces, people
-from accessd.vision.faces import unit
 
 MAX_FACES = 200
 MAX_CONSENT_CHARS = 2000
@@ -121,7 +119,7 @@ class Enroller:
         if not (pipeline and vectors and pipeline.engine.calibration.different_people):
             return
         pipeline.refresh()
-        key = pipeline.matcher.match(unit(np.sum(vectors, axis=0))).person_key
+        key = pipeline.matcher.match(mean_template(vectors)).person_key
         if key is not None and key != (person and person.key):
             raise RefusedError(
                 f"This face is enrolled already, as {people.get(self._desk.db, key).id}. If it is "

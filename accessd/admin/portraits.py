@@ -10,8 +10,9 @@ import numpy as np
 from accessd.core.errors import AccessdError
 from accessd.core.events import Reason
 from accessd.recognition import quality, stills
+from accessd.recognition.gallery import mean_template
 from accessd.vision import crops, photos
-from accessd.vision.faces import Detector, Embedder, Floats, unit
+from accessd.vision.faces import Detector, Embedder, Floats
 
 ADVICE = quality.ADVICE | {
     Reason.SEVERAL_FACES: "There are two or more faces of similar size. Crop it to one person.",
@@ -81,7 +82,7 @@ def strays(
     """Those that show someone else. A template made of two people would admit both."""
     vectors = np.array([portrait.vector for portrait in portraits])
     if enrolled:
-        agrees = vectors @ unit(np.sum(enrolled, axis=0)) >= least_similarity
+        agrees = vectors @ mean_template(enrolled) >= least_similarity
     else:
         agreement = vectors @ vectors.T >= least_similarity
         agrees = agreement[agreement.sum(axis=1).argmax()]

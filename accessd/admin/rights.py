@@ -17,7 +17,7 @@ def set_status(desk: Desk, person_id: str, status: Status) -> Person:
     if (known := people.find(desk.db, person_id)) is None:
         raise AccessdError(f"Nobody has the ID {person_id}. {_hint(desk, person_id)}")
     with desk.db.transaction():
-        person = people.find(desk.db, person_id) or known
+        person = people.get(desk.db, known.key)  # again, now that nobody else can write
         if person.status is not status:
             person = replace(person, status=status)
             people.update(desk.db, person)
@@ -26,7 +26,7 @@ def set_status(desk: Desk, person_id: str, status: Status) -> Person:
 
 
 def _hint(desk: Desk, text: str) -> str:
-    everyone, _ = people.changed_since(desk.db, 0)
+    everyone = people.everyone(desk.db)
     ids = {known.casefold(): person.id for person in everyone for known in (person.name, person.id)}
     close = difflib.get_close_matches(text.casefold(), ids, 1, 0.7)
     return f"Did you mean {ids[close[0]]}?" if close else "`accessd people list` shows the IDs."

@@ -34,11 +34,13 @@ class Training:
     strictest_rate: float | None  # for those now enrolled
 
 
-def train_eigenfaces(desk: Desk, folder: Path | None, progress: Progress) -> Training:
+def train_eigenfaces(
+    desk: Desk, folder: Path | None, progress: Progress = lambda items, _: items
+) -> Training:
     recognition = desk.settings.recognition
     if recognition.engine != "eigenfaces":
         raise AccessdError("This door uses ONNX. Set `engine: eigenfaces` under recognition first.")
-    enrolled, _ = people.changed_since(desk.db, 0)
+    enrolled = people.everyone(desk.db)
     if folder:
         detector = open_detector(desk.settings)
         albums = _capped([files for files in read_album(folder).people.values() if files])

@@ -104,5 +104,5 @@ def progress(items: Sequence[T], description: str) -> Iterable[T]:
         yield from bar.track(items, description=description)
 
 
-def counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

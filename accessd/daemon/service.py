@@ -40,15 +40,15 @@ class Service:
             # The pins come first, so that the door is locked whatever else is wrong.
             pins = Pins(settings.hardware, lambda: post(Signal.EXIT_BUTTON))
             stack.enter_context(closing(pins))
-            rights = RightsWatcher(self._database(), post)
+            rights = RightsWatcher(Database.of(settings), post)
             if not try_lock(stack.enter_context(open_shared(settings.state_dir / "run.lock"))):
                 raise AccessdError(f"accessd is already running on {settings.state_dir}. Stop it.")
             relock.remember(settings.hardware)
-            recorder = Recorder(self._database(), post)
+            recorder = Recorder(Database.of(settings), post)
             publisher = None
             if settings.mqtt.host:
                 broker = Broker(settings.mqtt)
-                publisher = Publisher(broker, settings.door.id, Outbox(self._database()))
+                publisher = Publisher(broker, settings.door.id, Outbox(Database.of(settings)))
             self._announce()
             loop = Loop(settings, pins, recorder, publisher, observer)
             # They stop in reverse, so that the last events are on disk for the publisher to send.
@@ -57,9 +57,6 @@ class Service:
                     part.start()
                     stack.callback(part.stop)
             loop.run(self._inbox)
-
-    def _database(self) -> Database:
-        return Database(self._settings.state_dir, outbox=bool(self._settings.mqtt.host))
 
     def _announce(self) -> None:
         settings = self._settings

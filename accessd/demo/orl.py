@@ -1,6 +1,7 @@
 """The ORL faces (AT&T Laboratories Cambridge), and frames of them walking up to a door."""
 
 import importlib.util
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,6 +32,14 @@ def people() -> dict[str, list[Path]]:
         subject: [photo for photo in photos if photo.stat().st_size == WHOLE_FILE_BYTES]
         for subject, photos in files.items()
     }
+
+
+def write_album(folder: Path, photos: dict[str, list[Path]]) -> Path:
+    for subject, files in photos.items():
+        (folder / subject).mkdir(parents=True)
+        for file in files:
+            shutil.copy(file, folder / subject)
+    return folder
 
 
 def empty_frame() -> Image:

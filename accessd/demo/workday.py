@@ -1,7 +1,6 @@
 """The scripted demo: staff, strangers and a leaver come to the door in turn."""
 
 import itertools
-import shutil
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -80,12 +79,9 @@ def run(say: Say) -> bool:
 
 def _train(desk: Desk, folder: Path, photos: dict[str, list[Path]], say: Say) -> None:
     strangers = {visit.subject for visit in VISITS if visit.role is Role.STRANGER}
-    for subject in photos.keys() - strangers:
-        (folder / subject).mkdir(parents=True)
-        for photo in photos[subject][:ENROLMENT_PHOTOS]:
-            shutil.copy(photo, folder / subject)
+    known = {subject: photos[subject][:ENROLMENT_PHOTOS] for subject in photos.keys() - strangers}
     say("Training the eigenfaces, without the strangers.")
-    train_eigenfaces(desk, folder, lambda items, _: items)
+    train_eigenfaces(desk, orl.write_album(folder, known))
 
 
 def _enrol(desk: Desk, photos: dict[str, list[Path]], say: Say) -> None:

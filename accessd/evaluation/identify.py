@@ -27,7 +27,7 @@ class Identification:
 def identify(
     files: Iterable[Path], mode: Mode, db: Database, pipeline: Pipeline
 ) -> Iterator[Identification]:
-    everyone = {person.key: person for person in people.changed_since(db, 0)[0]}
+    everyone = {person.key: person for person in people.everyone(db)}
     for file in files:
         try:
             still = photos.decode(photos.read(file))

@@ -27,7 +27,7 @@ def replay(
 
     door = settings.door
     controller = Controller(door.id, door.unlock_s, door.mode, moment(0))
-    controller.update_people(people.changed_since(db, 0)[0])
+    controller.update_people(people.everyone(db))
 
     def step(position_s: float, outcomes: list[Evidence]) -> list[Event]:
         controller.advance(moment(position_s))

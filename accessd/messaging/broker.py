@@ -3,7 +3,10 @@
 import queue
 import ssl
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from paho.mqtt.client import Client
@@ -33,19 +36,23 @@ class Broker:
         self.username = settings.username
         self.password = settings.password and settings.password.get_secret_value()
         self.tls: ssl.SSLContext | None = None
-        key = "password_file"
-        try:
-            if settings.password_file:
+        if settings.password_file:
+            with _reading("password_file", settings.password_file):
                 self.password = settings.password_file.read_text("utf-8-sig").rstrip("\r\n")
-            key = "ca_file"
-            if settings.tls:
+        if settings.tls:
+            with _reading("ca_file", settings.ca_file):
                 self.tls = ssl.create_default_context(cafile=settings.ca_file)
-            key = "cert_file or mqtt.key_file"
-            if self.tls and settings.cert_file:
+        if self.tls and settings.cert_file:
+            with _reading("cert_file or mqtt.key_file", settings.cert_file):
                 self.tls.load_cert_chain(settings.cert_file, settings.key_file, password="")
-        except (OSError, UnicodeError) as error:
-            path = getattr(settings, key.partition(" ")[0])
-            raise AccessdError(f"Cannot use mqtt.{key}, {path}: {error}.") from error
+
+
+@contextmanager
+def _reading(key: str, path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, UnicodeError) as error:
+        raise AccessdError(f"Cannot use mqtt.{key}, {path}: {error}.") from error
 
 
 class Connection:

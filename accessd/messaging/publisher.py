@@ -79,8 +79,9 @@ class Publisher:
         while True:
             self._wake.clear()
             stopping, state = self._stopping.is_set(), self._state
-            changed = [Message(f"{self._topic}/state", state, retain=True)] * (state != sent_state)
-            connection.publish(changed)
+            message = Message(f"{self._topic}/state", state, retain=True)
+            # With nothing to send, this still raises if the connection has gone.
+            connection.publish([message] if state != sent_state else [])
             sent_state = state
             try:
                 if self._send_events(connection):

@@ -16,6 +16,11 @@ class Match:
     normalised: float
 
 
+def mean_template(vectors: list[Floats] | Floats) -> Floats:
+    """A person's template is the mean of their faces' vectors, at unit length."""
+    return unit(np.sum(vectors, axis=0))
+
+
 def neighbours(people: int) -> int:
     """How many of the most similar people show what is usual around a face."""
     return min(max(people // 10, 3), 10, people - 1)
@@ -31,8 +36,7 @@ class Gallery:
         return len(self._keys)
 
     def put(self, person_key: int, vectors: list[Floats]) -> None:
-        """A person's template is the mean of their faces' vectors, at unit length."""
-        template = unit(np.sum(vectors, axis=0))
+        template = mean_template(vectors)
         row = self._rows.setdefault(person_key, len(self._keys))
         if row == len(self._keys):
             self._keys.append(person_key)

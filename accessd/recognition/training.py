@@ -7,8 +7,9 @@ import numpy as np
 
 from accessd.core.errors import AccessdError
 from accessd.recognition.calibration import FittedTail
+from accessd.recognition.gallery import mean_template
 from accessd.vision.eigenfaces import Eigenfaces
-from accessd.vision.faces import Floats, unit
+from accessd.vision.faces import Floats
 
 MIN_PEOPLE = 3
 FOLDS = 5
@@ -29,7 +30,7 @@ def train(people: Sequence[Floats], detector: str) -> tuple[Eigenfaces, FittedTa
     for basis, strangers in _folds(people):
         projected = [[basis.project(face) for face in faces] for faces in people]
         vectors = [np.array([vector for vector, _ in faces]) for faces in projected]
-        templates = np.array([unit(each.sum(axis=0)) for each in vectors])
+        templates = np.array([mean_template(each) for each in vectors])
         for stranger in strangers:
             similarities.append((vectors[stranger] @ np.delete(templates, stranger, 0).T).ravel())
             distances += [distance for _, distance in projected[stranger]]

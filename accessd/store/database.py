@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from accessd.config.settings import Settings
 from accessd.core.errors import AccessdError
 from accessd.store.migrations import MIGRATIONS
 
@@ -63,6 +64,10 @@ class Database:
         except StoreError:
             self.close()
             raise
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(settings.state_dir, outbox=bool(settings.mqtt.host))
 
     def __enter__(self) -> Self:
         return self

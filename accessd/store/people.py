@@ -39,6 +39,10 @@ def changed_since(db: Database, revision: int) -> tuple[list[Person], int]:
     return [from_row(row) for row in rows], rows[-1][-1] if rows else revision
 
 
+def everyone(db: Database) -> list[Person]:
+    return changed_since(db, 0)[0]
+
+
 def add(db: Database, person_id: str, name: str) -> Person:
     ((key,),) = db.run(
         "INSERT INTO people (id, folded_id, name, status, revision)"

@@ -11,8 +11,9 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+from accessd.vision.yunet import STRIDES
+
 FLOAT = onnx.TensorProto.FLOAT
-STRIDES = (8, 16, 32)
 
 Weights = dict[str, NDArray[Any]]
 
@@ -97,6 +98,7 @@ def prepare_sface(published: bytes) -> bytes:
     weights = _weights(model)
     nodes: list[onnx.NodeProto] = []
     owed = np.ones(3, np.float32)  # the factor that the last PRelu left for the next layer
+    activations = {node.output[0] for node in model.graph.node if node.op_type == "PRelu"}
     source = iter(model.graph.node)
     for node in source:
         if node.op_type == "Conv":
@@ -107,10 +109,9 @@ def prepare_sface(published: bytes) -> bytes:
         elif node.op_type == "Gemm":
             nodes += _dense_in_8_bits(node, weights)
         else:
-            if node.op_type == "BatchNormalization" and nodes[-1].op_type == "Add" and owed.size:
+            if node.op_type == "BatchNormalization" and node.input[0] in activations:
                 _, gain, _, mean, _ = node.input
                 weights[gain], weights[mean] = weights[gain] * owed, weights[mean] / owed
-                owed = np.empty(0, np.float32)
             nodes.append(node)
     return bytes(_rebuilt(model, nodes, weights).SerializeToString())
 

@@ -55,13 +55,13 @@ class Runtime:
         prepare = graphs.prepare_yunet if model is models.YUNET else graphs.prepare_sface
         graph = prepare(published)
         with contextlib.suppress(OSError):  # on a full disk, a slow start is better than none
-            for outdated in self.cache_dir.glob(f"{family}-*.onnx"):
-                if outdated.name != _cache_name(stem, graph):
-                    outdated.unlink()
-            self._keep(_cache_name(stem, graph), graph)
+            self._keep(graph, _cache_name(stem, graph), family)
         return Network(graph, self.threads)
 
-    def _keep(self, name: str, graph: bytes) -> None:
+    def _keep(self, graph: bytes, name: str, family: str) -> None:
+        for outdated in self.cache_dir.glob(f"{family}-*.onnx"):
+            if outdated.name != name:
+                outdated.unlink()
         with tempfile.TemporaryDirectory(dir=self.cache_dir) as scratch:
             draft = Path(scratch, name)
             draft.write_bytes(graph)
