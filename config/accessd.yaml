@@ -12,6 +12,10 @@ door:
   # `any`, or `face_and_pin`. No keypad is supported yet, so in `face_and_pin` a recognised face is
   # logged as `pin_required` and the door stays locked.
   #mode: any
+  # After this many faces in a row that were judged and failed, face entry pauses.
+  #face_tries: 5
+  # Seconds of the first pause. Each further one in a row is twice as long, up to 300.
+  #pause_s: 30
 
 # The database and the prepared models. It must exist; the systemd unit makes this one.
 state_dir: /var/lib/accessd
@@ -33,8 +37,17 @@ recognition:
   #engine: onnx
   # `yunet` or `cascade`. Unless set, it is yunet for onnx and cascade for eigenfaces.
   #? detector: cascade
+  # Your own ONNX embedder in place of SFace. It needs `accessd calibrate`. It is given the aligned
+  # face, `size` pixels square, each value as (0 to 255, less `mean`) / `std`. Only `path` must be
+  # set; the other values here are the defaults.
+  #? embedder:
+  #?   path: /opt/accessd/models/own.onnx
+  #?   size: 112
+  #?   channels: rgb
+  #?   mean: 127.5
+  #?   std: 127.5
   # The share of strangers' approaches that may be admitted. An engine that is not calibrated for
-  # it opens the door for no face: see docs/recognition.md.
+  # it opens the door for no face: see docs/accuracy.md.
   #stranger_rate: 1 in 10,000
   # The check against printed photos.
   #liveness: true

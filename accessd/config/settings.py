@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from accessd.core.attempts import MAX_PAUSE_S, Limit
 from accessd.core.policy import Mode
 from accessd.core.rates import parse_rate, rate_in_words
 
@@ -44,6 +45,8 @@ class DoorSettings(Section):
     id: str
     unlock_s: float = Field(default=5, ge=0.1, le=60)
     mode: Annotated[Mode, AnyCase] = Mode.ANY
+    face_tries: int = Field(default=5, ge=1, le=100)
+    pause_s: float = Field(default=30, ge=1, le=MAX_PAUSE_S)
 
     @field_validator("id")
     @classmethod
@@ -51,6 +54,10 @@ class DoorSettings(Section):
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", value):
             raise ValueError("use up to 64 of A-Z, a-z, 0-9, - and _, as it is part of MQTT topics")
         return value
+
+    @property
+    def limit(self) -> Limit:
+        return Limit(self.face_tries, self.pause_s)
 
 
 class CameraSettings(Section):
@@ -98,15 +105,32 @@ class Zone(Section):
         return self
 
 
+class EmbedderSettings(Section):
+    """An admin's own ONNX file. The defaults are ArcFace's."""
+
+    path: Place
+    size: int = Field(default=112, ge=32, le=512)
+    channels: Annotated[Literal["rgb", "bgr"], AnyCase] = "rgb"
+    mean: float = 127.5
+    std: float = Field(default=127.5, gt=0)
+
+
 class RecognitionSettings(Section):
     engine: Annotated[Literal["onnx", "eigenfaces"], AnyCase] = "onnx"
     detector: Annotated[Literal["yunet", "cascade"] | None, AnyCase] = None
+    embedder: EmbedderSettings | None = None
     stranger_rate: Rate = Field(default=1e-4, ge=1e-9, le=0.25)
     liveness: bool = True
     close: float = Field(default=0.09, ge=0.02, le=0.8)
     zone: Zone = Zone()
     threads: int = Field(default=1, ge=1, le=16)
     models_dir: Place | None = None
+
+    @model_validator(mode="after")
+    def _has_one_embedder(self) -> Self:
+        if self.embedder and self.engine != "onnx":
+            raise ValueError("an `embedder` file needs `engine: onnx`")
+        return self
 
     @property
     def detector_name(self) -> str:
@@ -207,6 +231,8 @@ class Settings(Section):
         if self.recognition.stranger_rate > RecognitionSettings().stranger_rate:
             rate = rate_in_words(self.recognition.stranger_rate)
             notes.append(f"The stranger rate is loosened to {rate}.")
+        if self.door.face_tries > DoorSettings.model_fields["face_tries"].default:
+            notes.append(f"Face entry pauses only after {self.door.face_tries} failures in a row.")
         if not self.recognition.liveness:
             notes.append("Liveness is off: a photo of someone passes for them.")
         return notes

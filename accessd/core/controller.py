@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from accessd.core.attempts import Attempts, Limit
 from accessd.core.door import Door, Phase
 from accessd.core.events import Detail, Event, EventType, Reason
 from accessd.core.people import Person
@@ -19,11 +20,14 @@ class Moment:
 class Controller:
     """Call `advance` with the time, then whatever happened at that time, then `take_events`."""
 
-    def __init__(self, door_id: str, unlock_s: float, mode: Mode, now: Moment) -> None:
+    def __init__(
+        self, door_id: str, unlock_s: float, mode: Mode, limit: Limit, now: Moment
+    ) -> None:
         self._door_id = door_id
         self._mode = mode
         self._now = now
         self._door = Door(unlock_s)
+        self._attempts = Attempts(limit)
         self._people: dict[int, Person] = {}
         self._events: list[Event] = []
         self._unlock_event_id: str | None = None
@@ -43,6 +47,8 @@ class Controller:
         if self._door.phase is Phase.PENDING and now.monotonic_s >= self._door.deadline_s:
             self.raise_alarm(EventType.ALARM_STORAGE, Reason.STORAGE_SLOW, "The log is behind.")
         self._move(self._door.at(now.monotonic_s), Reason.TIME_UP)
+        if not self._attempts.is_paused(now.monotonic_s):
+            self.clear_alarm(EventType.ALARM_ATTEMPTS)
 
     def take_events(self) -> list[Event]:
         events, self._events = self._events, []
@@ -52,11 +58,21 @@ class Controller:
         self._people.update((person.key, person) for person in people)
 
     def saw(self, evidence: Evidence) -> None:
-        decision = decide(evidence, self._people, self._mode, self._now.monotonic_s)
+        now_s = self._now.monotonic_s
+        if self._attempts.is_paused(now_s):
+            # With no score: a pause must not be a free place to practise.
+            detail = Evidence(Reason.PAUSED, position_s=evidence.position_s).detail()
+            self._emit(EventType.ACCESS_DENIED, reason=Reason.PAUSED, detail=detail)
+            return
+        decision = decide(evidence, self._people, self._mode, now_s)
         outcome = EventType.ACCESS_GRANTED if decision.granted else EventType.ACCESS_DENIED
         self._emit(outcome, decision.person, decision.reason, evidence.detail())
         if decision.granted:
+            self._attempts.succeeded()
             self._request_unlock(decision.person, decision.reason)
+        elif evidence.failed_try and (pause_s := self._attempts.failed(now_s)):
+            message = f"Face entry is paused for {pause_s:.0f} seconds."
+            self.raise_alarm(EventType.ALARM_ATTEMPTS, Reason.REPEATED_FAILURES, message)
 
     def exit_pressed(self) -> None:
         self._emit(EventType.EXIT_REQUESTED, reason=Reason.EXIT_BUTTON)

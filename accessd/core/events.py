@@ -18,6 +18,7 @@ class EventType(StrEnum):
     ALARM_CAMERA = "alarm.camera"
     ALARM_STORAGE = "alarm.storage"
     ALARM_RIGHTS = "alarm.rights"
+    ALARM_ATTEMPTS = "alarm.attempts"
     ALARM_CLEARED = "alarm.cleared"
     CAMERA_READY = "camera.ready"
     CAMERA_ENDED = "camera.ended"
@@ -28,6 +29,7 @@ class EventType(StrEnum):
     PERSON_REVOKED = "person.revoked"
     PERSON_REINSTATED = "person.reinstated"
     ENGINE_TRAINED = "engine.trained"
+    ENGINE_CALIBRATED = "engine.calibrated"
 
 
 class Reason(StrEnum):
@@ -39,6 +41,8 @@ class Reason(StrEnum):
     NOT_LIVE = "not_live"
     REVOKED = "revoked"
     PIN_REQUIRED = "pin_required"
+    LOOK_ALIKE = "look_alike"
+    PAUSED = "paused"
     LEFT_EARLY = "left_early"
     TOO_LATE = "too_late"
     # Why a picture could not be judged
@@ -46,6 +50,7 @@ class Reason(StrEnum):
     TOO_SMALL = "too_small"
     TURNED_AWAY = "turned_away"
     TOO_DARK = "too_dark"
+    TOO_BRIGHT = "too_bright"
     BLURRED = "blurred"
     UNCLEAR_FACE = "unclear_face"
     # Why a photo or a person was not enrolled
@@ -61,6 +66,7 @@ class Reason(StrEnum):
     RECOGNIZER_STALLED = "recognizer_stalled"
     STORAGE_FAILED = "storage_failed"
     STORAGE_SLOW = "storage_slow"
+    REPEATED_FAILURES = "repeated_failures"
 
 
 Detail = Mapping[str, str | float | bool | None]

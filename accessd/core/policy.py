@@ -28,6 +28,7 @@ class Evidence:
     rate_holds: bool = False  # whether the threshold is known to hold the admin's stranger rate
     seen_s: float = 0.0
     position_s: float | None = None  # where in the recording, if the camera is one
+    failed_try: bool = False  # whether the face was judged, and was not a live colleague's
 
     def detail(self) -> Detail:
         figures = {

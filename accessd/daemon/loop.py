@@ -50,7 +50,7 @@ class Loop:
         observer: Observer,
     ) -> None:
         door = settings.door
-        self._controller = Controller(door.id, door.unlock_s, door.mode, _now())
+        self._controller = Controller(door.id, door.unlock_s, door.mode, door.limit, _now())
         self._pins = pins
         self._recorder = recorder
         self._publisher = publisher

@@ -26,7 +26,7 @@ def replay(
         return Moment(position_s, began + timedelta(seconds=position_s))
 
     door = settings.door
-    controller = Controller(door.id, door.unlock_s, door.mode, moment(0))
+    controller = Controller(door.id, door.unlock_s, door.mode, door.limit, moment(0))
     controller.update_people(people.everyone(db))
 
     def step(position_s: float, outcomes: list[Evidence]) -> list[Event]:

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
+from accessd.core.attempts import Limit
 from accessd.core.controller import Controller, Moment
 from accessd.core.door import RECORD_WAIT_S
 from accessd.core.events import EventType, Reason
@@ -15,7 +16,9 @@ ANNA, LEAVER = Person(1, "anna", "Anna", Status.ACTIVE), Person(2, "lee", "Lee",
 
 
 def door():
-    controller = Controller("front", UNLOCK_S, Mode.ANY, Moment(0, NOON))
+    controller = Controller(
+        "front", UNLOCK_S, Mode.ANY, Limit(tries=3, pause_s=30), Moment(0, NOON)
+    )
     controller.update_people([ANNA, LEAVER])
     return controller
 
@@ -72,6 +75,35 @@ def test_lasting_fault_is_logged_once():
     for _ in range(3):
         controller.raise_alarm(EventType.ALARM_CAMERA, Reason.CAMERA_FAILED, "unplugged")
     assert types(controller.take_events()) == ["alarm.camera"]
+
+
+def test_failures_in_a_row_pause_faces_but_not_the_exit_button():
+    controller = door()
+    for _ in range(3):
+        controller.saw(Evidence(Reason.UNKNOWN_FACE, score=0.2, failed_try=True))
+    assert types(controller.take_events())[-2:] == ["access.denied", "alarm.attempts"]
+    controller.advance(Moment(29, NOON))
+    controller.saw(Evidence(Reason.RECOGNISED, ANNA.key, 0.9, 0.9, 0.5, True, seen_s=29))
+    (denial,) = controller.take_events()
+    assert (denial.reason, denial.person, denial.detail) == ("paused", None, {})
+    controller.exit_pressed()
+    assert "door.unlocked" in types(controller.take_events())
+    controller.advance(Moment(30, NOON))
+    controller.saw(seen(ANNA.key, 30))
+    assert types(controller.take_events())[-2:] == ["alarm.cleared", "access.granted"]
+
+
+def test_a_grant_ends_the_row_and_a_face_that_was_never_judged_is_no_try():
+    controller, stranger = door(), Evidence(Reason.UNKNOWN_FACE, failed_try=True)
+    for evidence in [
+        stranger,
+        stranger,
+        seen(ANNA.key),
+        *[Evidence(Reason.TOO_DARK)] * 9,
+        stranger,
+    ]:
+        controller.saw(evidence)
+    assert not controller.alarms
 
 
 steps = st.lists(
