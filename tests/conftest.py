@@ -16,6 +16,11 @@ os.environ.pop("ACCESSD_CONFIG", None)
 os.environ["HF_ENDPOINT"] = "http://127.0.0.1:9"  # no test may reach the real hub
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def runtime(tmp_path_factory):
     runtime = Runtime(MODELS, tmp_path_factory.mktemp("graphs"), threads=1)

@@ -9,23 +9,22 @@ fetch`. OpenCV 5 is installed in an environment of its own, since the two versio
 import json
 import statistics
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
+import peers
 
 from accessd.admin.enrolment import Enroller
-from accessd.admin.folders import read_album
 from accessd.demo import stage
 from accessd.recognition.pipeline import Pipeline
-from accessd.vision import graphs, models, photos
+from accessd.vision import photos
+from accessd.vision.albums import read_album
 from accessd.vision.faces import Image
 
 PEER = Path(__file__).with_name("benchmark_peer.py")
-PEER_ENVIRONMENT = PEER.parent.parent / ".venv-opencv5"
 WIDTH, HEIGHT = 640, 480
 
 
@@ -43,10 +42,7 @@ def main(faces: Path, people: int, rounds: int) -> None:
             cv2.imwrite(str(folder / "photo.png"), frame)
             enroller.enrol(who, None, [folder / "photo.png"])
         pipeline = Pipeline(desk.settings, desk.db)
-        # OpenCV 5 cannot load the published SFace either, so it gets the float weights.
-        for model, name in ((models.YUNET, "yunet.onnx"), (models.SFACE, "sface.onnx")):
-            published = models.read(model, desk.settings.recognition.models_folder)
-            (folder / name).write_bytes(graphs.with_float_weights(published).SerializeToString())
+        peers.write_models(folder)
         np.save(folder / "enrolment.npy", enrolment)
         np.save(folder / "probes.npy", probes)
         compare(pipeline, probes, folder, rounds)
@@ -55,7 +51,7 @@ def main(faces: Path, people: int, rounds: int) -> None:
 def compare(pipeline: Pipeline, probes: list[Image], folder: Path, rounds: int) -> None:
     """Frame by frame in turn, so that both meet the same load on the machine."""
     ours, theirs = [], []
-    command = [peer_python(), str(PEER), str(folder)]
+    command = [peers.python_of("opencv"), str(PEER), str(folder)]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as peer:
@@ -85,15 +81,6 @@ def as_frame(file: Path) -> Image:
     photo = cv2.resize(photo, None, fx=factor, fy=factor)
     rows, columns = HEIGHT - photo.shape[0], WIDTH - photo.shape[1]
     return np.pad(photo, ((0, rows), (columns // 2, columns - columns // 2), (0, 0)))
-
-
-def peer_python() -> str:
-    python = str(PEER_ENVIRONMENT / "bin" / "python")
-    if not Path(python).exists():
-        subprocess.run([sys.executable, "-m", "venv", PEER_ENVIRONMENT], check=True)
-    install = [python, "-m", "pip", "install", "--quiet", "opencv-python-headless>=5,<6"]
-    subprocess.run(install, check=True)
-    return python
 
 
 if __name__ == "__main__":

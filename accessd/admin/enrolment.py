@@ -13,8 +13,7 @@ from accessd.core.errors import AccessdError
 from accessd.core.events import EventType, Reason
 from accessd.core.people import MAX_PEOPLE, Person, Status, label
 from accessd.recognition import templates
-from accessd.recognition.engine import NotTrainedError, open_detector
-from accessd.recognition.gallery import mean_template
+from accessd.recognition.engine import NotTrainedError, detector_for
 from accessd.recognition.pipeline import Pipeline
 from accessd.store import faces, people
 
@@ -53,7 +52,7 @@ class Enroller:
         except NotTrainedError:
             self._pipeline = None  # the crops are kept, to train on and to project afterwards
         self.engine = self._pipeline.engine if self._pipeline else None
-        self._detector = self.engine.detector if self.engine else open_detector(desk.settings)
+        self._detector = self.engine.detector if self.engine else detector_for(desk.settings)
 
     def enrol(
         self,
@@ -119,11 +118,12 @@ class Enroller:
         if not (pipeline and vectors and pipeline.engine.calibration.different_people):
             return
         pipeline.refresh()
-        key = pipeline.matcher.match(mean_template(vectors)).person_key
-        if key is not None and key != (person and person.key):
+        key = pipeline.matcher.taken_for(vectors, besides=person.key if person else None)
+        if key is not None:
             raise RefusedError(
                 f"This face is enrolled already, as {people.get(self._desk.db, key).id}. If it is "
-                "someone else who looks the same, use `accessd enroll --look-alike`."
+                "someone else who looks the same, use `accessd enroll --look-alike`: the door "
+                "will then ask both for a second factor."
             )
 
     def _save(

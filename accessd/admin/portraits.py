@@ -9,9 +9,9 @@ import numpy as np
 
 from accessd.core.errors import AccessdError
 from accessd.core.events import Reason
-from accessd.recognition import quality, stills
+from accessd.recognition import quality, stills, templates
 from accessd.recognition.gallery import mean_template
-from accessd.vision import crops, photos
+from accessd.vision import crops, geometry, photos
 from accessd.vision.faces import Detector, Embedder, Floats
 
 ADVICE = quality.ADVICE | {
@@ -67,13 +67,16 @@ def _portrait(
 ) -> tuple[bytes, Floats | None] | Reason:
     image = photos.decode(content)
     faces = stills.prominent_faces(image, detector, every_rival=True)
-    if len(faces) != 1:
-        return Reason.SEVERAL_FACES if faces else Reason.NO_FACE
+    if flaw := stills.enrolment_flaw(faces):
+        return flaw
     if embedder is None:
         aligned = quality.aligned_or_flaw(image, faces[0])
         return aligned if isinstance(aligned, Reason) else (crops.encode(image, faces[0]), None)
     vector = quality.vector_or_flaw(image, faces[0], embedder)
-    return vector if isinstance(vector, Reason) else (crops.encode(image, faces[0]), vector)
+    if isinstance(vector, Reason):
+        return vector
+    vector = templates.to_enrol(geometry.align(image, faces[0]), embedder, vector)
+    return crops.encode(image, faces[0]), vector
 
 
 def strays(

@@ -1,28 +1,24 @@
 """`train eigenfaces`: gathering the faces, and storing the basis for the door to pick up."""
 
-import json
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from accessd.admin import portraits
 from accessd.admin.desk import Desk
-from accessd.admin.folders import read_album
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
-from accessd.recognition import templates, training
-from accessd.recognition.engine import open_detector
-from accessd.store import faces, people
-from accessd.vision import crops, eigenfaces
+from accessd.recognition import templates
+from accessd.recognition.engine import detector_for
+from accessd.store import engines, faces, people
+from accessd.trials import eigenfaces
+from accessd.trials.survey import Progress, quietly
+from accessd.vision import crops
+from accessd.vision.albums import read_album
 
 # Training time grows with the cube of the faces, and 80 components gain little from more.
 MAX_PEOPLE = 300
 MAX_FACES = 1500
-
-Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
 
 @dataclass(frozen=True)
@@ -32,37 +28,34 @@ class Training:
     components: int
     enrolled: int
     strictest_rate: float | None  # for those now enrolled
+    message: str
 
 
-def train_eigenfaces(
-    desk: Desk, folder: Path | None, progress: Progress = lambda items, _: items
-) -> Training:
+def train_eigenfaces(desk: Desk, folder: Path | None, progress: Progress = quietly) -> Training:
     recognition = desk.settings.recognition
     if recognition.engine != "eigenfaces":
         raise AccessdError("This door uses ONNX. Set `engine: eigenfaces` under recognition first.")
     enrolled = people.everyone(desk.db)
     if folder:
-        detector = open_detector(desk.settings)
+        detector = detector_for(desk.settings)
         albums = _capped([files for files in read_album(folder).people.values() if files])
         examined = (portraits.examine(f, detector, None)[0] for f in progress(albums, "Reading"))
-        sources = [[portrait.crop for portrait in found] for found in examined]
+        sources = [[(each.sha256, each.crop) for each in found] for found in examined]
     else:
-        stored = (faces.crops(desk.db, person.key) for person in enrolled[:MAX_PEOPLE])
-        sources = _capped([list(each.values()) for each in stored])
-    samples = [
-        np.array([eigenfaces.normalised(crops.aligned(crop)) for crop in each])
-        for each in sources
-        if each
-    ]
-    basis, tail = training.train(samples, recognition.detector_name)
+        stored = (faces.crops(desk.db, person.key).values() for person in enrolled[:MAX_PEOPLE])
+        sources = _capped([list(each) for each in stored])
+    samples = [[crops.aligned(crop) for _, crop in each] for each in sources if each]
+    digests = [digest for each in sources for digest, _ in each]
+    basis, calibration = eigenfaces.train(samples)
     with desk.db.transaction():
-        faces.replace_basis(desk.db, basis.name, basis.to_bytes(), json.dumps(asdict(tail)))
+        engines.replace_basis(desk.db, basis.name, basis.to_bytes(), digests)
+        content = calibration.to_json()
+        engines.replace_calibration(desk.db, recognition.detector_name, basis.name, content)
         desk.record(EventType.ENGINE_TRAINED, None, {"people": len(samples)})
     for person in progress(enrolled, "Projecting"):
         templates.of_person(desk.db, person.key, basis)
-    strictest_rate = tail.strictest_rate(len(enrolled))
-    used = sum(map(len, samples))
-    return Training(len(samples), used, len(basis.components), len(enrolled), strictest_rate)
+    support = calibration.strictest_rate(len(enrolled)), calibration.support_in_words(len(enrolled))
+    return Training(len(samples), len(digests), len(basis.components), len(enrolled), *support)
 
 
 def _capped(albums: list[list[Any]]) -> list[list[Any]]:

@@ -50,6 +50,12 @@ config_option = click.option(
     help="The settings file. [default: $ACCESSD_CONFIG]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object per line.")
+groups_option = click.option(
+    "--groups", type=PATH, metavar="FILE", help="A CSV file with the columns person and group."
+)
+no_cache_option = click.option(
+    "--no-cache", is_flag=True, help="Keep no vectors in ~/.cache/accessd for the next run."
+)
 
 
 def config_path() -> Path | None:

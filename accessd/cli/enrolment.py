@@ -72,7 +72,7 @@ def import_people(folder: Path, consent: str, as_json: bool) -> None:
     A refused photo is left out, with the reason. Running it again adds only what is new.
     """
     from accessd.admin.enrolment import Enroller, Result
-    from accessd.admin.folders import LAYOUT, read_album
+    from accessd.vision.albums import LAYOUT, read_album
 
     desk, album = open_desk(), read_album(folder)
     enroller = Enroller(desk, consent)

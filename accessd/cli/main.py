@@ -2,7 +2,7 @@
 
 import click
 
-from accessd.cli import demo, door, enrolment, events, models, people, trials
+from accessd.cli import demo, door, enrolment, evaluate, events, identify, models, people
 from accessd.cli.common import config_option
 
 
@@ -20,11 +20,13 @@ for command in (
     door.relock,
     door.run,
     enrolment.enroll,
+    evaluate.evaluate,
     events.events,
+    identify.identify,
+    identify.replay,
+    models.calibrate,
     models.models,
     models.train,
     people.people,
-    trials.identify,
-    trials.replay,
 ):
     main.add_command(command)

@@ -24,6 +24,11 @@ class Person:
     status: Status
 
 
+def folded(text: str) -> str:
+    """For telling whether two spellings name the same person."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
 def label(text: str, what: str) -> str:
     """An ID or a name in one spelling: macOS stores a folder named Zoë with other code points."""
     text = re.sub(r"[ \xa0]+", " ", unicodedata.normalize("NFC", text).strip())

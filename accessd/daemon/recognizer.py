@@ -73,7 +73,7 @@ class Recognizer:
             return
         self._chores_s = time.monotonic()
         with contextlib.suppress(StoreError):  # the controller raises that alarm
-            if self._pipeline.was_retrained():
+            if self._pipeline.is_outdated():
                 self._reports.seen(self._doorway.finish())
                 self._pipeline = Pipeline(self._settings, self._db, self._reports.beat)
                 self._doorway = self._pipeline.doorway()

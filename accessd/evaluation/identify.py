@@ -38,6 +38,6 @@ def identify(
         reason = decide(evidence, everyone, mode, evidence.seen_s).reason
         message = ADVICE.get(reason)
         if faces > 1 and not message:
-            message = f"There are {faces} faces of similar size. The largest was judged."
+            message = f"There are {faces} faces of similar size. The most prominent was judged."
         person = everyone.get(evidence.person_key or 0)
         yield Identification(file, replace(evidence, reason=reason), person, faces, message)

@@ -1,6 +1,7 @@
 """One person's approach: frames fused into at most three judgements, and one outcome."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -42,7 +43,7 @@ class Approach:
         self._sum: Floats | None = None
         self._unjudged: list[Glimpse] = []
         self._refusals: list[Evidence] = []
-        self._flaw = Reason.LEFT_EARLY
+        self._flaws: Counter[Reason] = Counter()
         self.frames = 0
         self.glimpses = 0
         self.decided = False
@@ -59,13 +60,13 @@ class Approach:
             return None
         self.frames += 1
         if isinstance(seen, Reason):
-            self._flaw = seen
+            self._flaws[seen] += 1
         else:
             self.glimpses += 1
             self._unjudged.append(seen)
-            if recognised := self._judge():
+            if matched := self._judge():
                 self.decided = True
-                return recognised
+                return matched
         if len(self._refusals) >= MAX_JUDGEMENTS or self.frames >= MAX_FRAMES:
             return self.end()
         return None
@@ -75,12 +76,17 @@ class Approach:
         if self.decided:
             return None
         self.decided = True
-        if self._refusals:
-            # A spoof matters more to security than the frames in which it did not match.
-            return max(self._refusals, key=lambda e: (e.reason is Reason.NOT_LIVE, e.score or 0))
-        if self._unjudged and (evidence := self._match()).reason is Reason.UNKNOWN_FACE:
-            return evidence
-        return Evidence(self._flaw)
+        if not self._refusals and self._unjudged and (evidence := self._match()).failed_try:
+            self._refusals.append(evidence)
+        flaw = max(self._flaws, key=self._flaws.__getitem__, default=Reason.LEFT_EARLY)
+        if not self._refusals:
+            return Evidence(flaw)
+        # A spoof matters more to security than the frames in which it did not match.
+        refusal = max(self._refusals, key=lambda e: (e.reason is Reason.NOT_LIVE, e.score or 0))
+        # Where most frames were of no use, the few that passed were hardly better.
+        if refusal.reason is Reason.UNKNOWN_FACE and self._flaws.total() > self.glimpses:
+            return replace(refusal, reason=flaw)
+        return refusal
 
     def _judge(self) -> Evidence | None:
         if len(self._unjudged) < EARLY_FRAMES:
@@ -89,18 +95,18 @@ class Approach:
         if len(self._unjudged) < FRAMES_PER_JUDGEMENT:
             strong = (evidence.score or 0) - (evidence.threshold or 0) >= EARLY_MARGIN
             return evidence if strong and self._liveness() >= EARLY_LIVENESS else None
-        if evidence.reason is Reason.RECOGNISED:
+        if not evidence.failed_try:
             if self._liveness() >= MIN_LIVENESS:
                 return evidence
-            evidence = replace(evidence, reason=Reason.NOT_LIVE, person_key=None)
+            evidence = replace(evidence, reason=Reason.NOT_LIVE, person_key=None, failed_try=True)
         self._refusals.append(evidence)
         self._unjudged = []
         return None
 
     def _match(self) -> Evidence:
-        # Left short of unit length, the mean scores no higher than its frames do on average.
-        # Scaled back up, it would lift a stranger's score as well.
-        return self._matcher.match(np.mean([each.vector for each in self._unjudged], axis=0))
+        return self._matcher.match([each.vector for each in self._unjudged])
 
     def _liveness(self) -> float:
-        return float(np.mean([each.live for each in self._unjudged]))
+        """Of the frames that made the match: a live stranger's must not vouch for a photo's."""
+        made_it = self._matcher.witnesses([each.vector for each in self._unjudged])
+        return float(np.mean([self._unjudged[index].live for index in made_it]))

@@ -1,20 +1,19 @@
 """The detector, embedder and calibration that the settings ask for."""
 
-import json
 from dataclasses import dataclass
 
 import cv2
 
 from accessd.config.settings import Settings
 from accessd.core.errors import AccessdError
-from accessd.recognition import calibration
-from accessd.recognition.calibration import Calibration, FittedTail
-from accessd.store import faces
+from accessd.recognition.calibration import UNCALIBRATED, Calibration, built_in
+from accessd.store import engines
 from accessd.store.database import Database
 from accessd.vision import models
 from accessd.vision.cascade import Cascade
 from accessd.vision.eigenfaces import Eigenfaces
 from accessd.vision.faces import Detector, Embedder
+from accessd.vision.own_model import OwnModel
 from accessd.vision.runtime import Runtime
 from accessd.vision.sface import SFace
 from accessd.vision.yunet import YuNet
@@ -29,6 +28,7 @@ class Engine:
     detector: Detector
     embedder: Embedder
     calibration: Calibration
+    trained_on: frozenset[str] = frozenset()  # the SHA-256 of photos that the embedder has learnt
 
 
 def runtime_for(settings: Settings) -> Runtime:
@@ -36,22 +36,35 @@ def runtime_for(settings: Settings) -> Runtime:
     return Runtime(recognition.models_folder, settings.state_dir, recognition.threads)
 
 
-def open_detector(settings: Settings) -> Detector:
-    cv2.setNumThreads(settings.recognition.threads)
-    if settings.recognition.detector_name == "cascade":
-        return Cascade()
-    return YuNet(runtime_for(settings).load(models.YUNET))
+def open_detector(name: str, runtime: Runtime) -> Detector:
+    cv2.setNumThreads(runtime.threads)
+    return Cascade() if name == Cascade.name else YuNet(runtime.load(models.YUNET))
+
+
+def detector_for(settings: Settings) -> Detector:
+    return open_detector(settings.recognition.detector_name, runtime_for(settings))
+
+
+def built_in_engine(detector_name: str, runtime: Runtime) -> Engine:
+    detector = open_detector(detector_name, runtime)
+    return Engine(detector, SFace(runtime.load(models.SFACE)), built_in(detector_name))
 
 
 def open_engine(settings: Settings, db: Database) -> Engine:
-    detector_name = settings.recognition.detector_name
-    if settings.recognition.engine == "onnx":
-        detector, sface = open_detector(settings), runtime_for(settings).load(models.SFACE)
-        return Engine(detector, SFace(sface), calibration.SFACE[detector_name])
-    fix = "Run `accessd train eigenfaces`, on the enrolled faces or a folder of photos."
-    if (trained := faces.basis(db)) is None:
-        raise NotTrainedError(f"The eigenfaces are not trained. {fix}")
-    basis, tail = Eigenfaces.from_bytes(trained[0]), FittedTail(**json.loads(trained[1]))
-    if tail.detector != detector_name:
-        raise NotTrainedError(f"The eigenfaces were trained with another detector. {fix}")
-    return Engine(open_detector(settings), basis, tail)
+    recognition, runtime = settings.recognition, runtime_for(settings)
+    embedder: Embedder
+    if recognition.embedder:
+        embedder, trained_on = OwnModel(recognition.embedder, runtime.threads), frozenset[str]()
+    elif recognition.engine == "onnx":
+        return built_in_engine(recognition.detector_name, runtime)
+    elif trained := engines.basis(db):
+        embedder, trained_on = Eigenfaces.from_bytes(trained[0]), trained[1]
+    else:
+        raise NotTrainedError(
+            "The eigenfaces are not trained. "
+            "Run `accessd train eigenfaces`, on the enrolled faces or a folder of photos."
+        )
+    detector = detector_for(settings)
+    stored = engines.calibration(db, detector.name, embedder.name)
+    calibration = Calibration.from_json(stored) if stored else UNCALIBRATED
+    return Engine(detector, embedder, calibration, trained_on)

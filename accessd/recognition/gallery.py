@@ -1,61 +1,98 @@
 """Everyone's template, and the search through them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from accessd.vision.faces import Floats, unit
+from accessd.recognition.background import Background, log_interpolated
+from accessd.vision.faces import Floats, Ints, unit
+
+# With fewer people, a face has one colleague to be measured against, which is mere noise.
+MIN_TO_NORMALISE = 4
+COHORT_NEIGHBOURS = 2
+# An average face is less near to anyone than the people that it stands for.
+COHORT_WEIGHT = 2
 
 
 @dataclass(frozen=True)
-class Match:
-    person_key: int
-    similarity: float
-    # The similarity less what is usual around this face at this site. People who share a camera,
-    # a light or a background score high against each other, and a fixed threshold admits them.
-    normalised: float
+class Matches:
+    """For each probe, its closest person."""
+
+    keys: Ints
+    similarity: Floats
+    # People who share a camera, a light, an age or an ancestry score high against each other. The
+    # score is the similarity, less by how much such people are nearer than is usual.
+    score: Floats
+    rival_score: Floats  # the same for whoever else is nearest, to the probe or to that person
 
 
-def mean_template(vectors: list[Floats] | Floats) -> Floats:
+def mean_template(vectors: Sequence[Floats] | Floats) -> Floats:
     """A person's template is the mean of their faces' vectors, at unit length."""
-    return unit(np.sum(vectors, axis=0))
+    return unit(np.sum(vectors, axis=-2))
 
 
 def neighbours(people: int) -> int:
-    """How many of the most similar people show what is usual around a face."""
-    return min(max(people // 10, 3), 10, people - 1)
+    """How many colleagues show what is usual around a face."""
+    return min(max(people // 10, 3), 10, people - 2) if people >= MIN_TO_NORMALISE else 0
+
+
+def nearest(similarities: Floats, count: int) -> tuple[Floats, Floats]:
+    """Of each row, the highest, and the mean of the `count` after it.
+
+    The highest stays out of the mean. It may be a twin, or an average that holds this very face.
+    """
+    top = np.sort(np.partition(similarities, -count - 1, axis=1)[:, -count - 1 :], axis=1)
+    return top[:, -1], top[:, :-1].sum(axis=1) / max(count, 1)
 
 
 class Gallery:
-    def __init__(self) -> None:
+    def __init__(self, background: Background) -> None:
+        self.background = background
         self._rows: dict[int, int] = {}
-        self._keys: list[int] = []
+        self._keys: Ints = np.empty(0, np.intp)
         self._templates: Floats = np.empty((0, 0), np.float32)
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return len(self._rows)
 
-    def put(self, person_key: int, vectors: list[Floats]) -> None:
-        template = mean_template(vectors)
-        row = self._rows.setdefault(person_key, len(self._keys))
-        if row == len(self._keys):
-            self._keys.append(person_key)
-        if row == len(self._templates):
-            self._templates = np.resize(self._templates, (2 * row + 16, len(template)))
-        self._templates[row] = template
+    def put(self, person_key: int, vectors: Sequence[Floats]) -> None:
+        self.put_all([person_key], np.array([vectors]))
 
-    def best(self, probe: Floats) -> Match | None:
-        if not self._keys:
-            return None
-        templates = self._templates[: len(self)]
-        similarities = templates @ probe
-        row = int(similarities.argmax())
-        # Working out the match's neighbours here means that enrolling recomputes nothing.
-        usual = self._nearby(similarities, row) + self._nearby(templates @ templates[row], row)
-        similarity = float(similarities[row])
-        return Match(self._keys[row], similarity, similarity - usual / 2)
+    def put_all(self, person_keys: Sequence[int], vectors: Floats) -> None:
+        """With as many vectors for each."""
+        rows = [self._rows.setdefault(key, len(self._rows)) for key in person_keys]
+        if len(self) > len(self._keys):
+            self._keys = np.resize(self._keys, 2 * len(self))
+            self._templates = np.resize(self._templates, (2 * len(self), vectors.shape[-1]))
+        self._keys[rows] = person_keys
+        self._templates[rows] = mean_template(self.background.project(vectors))
 
-    def _nearby(self, similarities: Floats, without_row: int) -> float:
-        if not (count := neighbours(len(self))):
-            return 0.0
-        return float(np.partition(np.delete(similarities, without_row), -count)[-count:].mean())
+    def template(self, person_key: int) -> Floats:
+        template: Floats = self._templates[self._rows[person_key]]
+        return template
+
+    def search(self, probes: Floats) -> Matches:
+        """The probes are rows, already projected. Somebody must be enrolled."""
+        templates, each = self._templates[: len(self)], np.arange(len(probes))
+        similarities = probes @ templates.T
+        rows = similarities.argmax(axis=1)
+        similarity = similarities[each, rows]
+        similarities[each, rows] = -1
+        # Working out the matches' neighbours here means that enrolling recomputes nothing.
+        matched, which = np.unique(rows, return_inverse=True)
+        colleagues = templates[matched] @ templates.T
+        colleagues[np.arange(len(matched)), matched] = -1
+        count = neighbours(len(self))
+        runner_up, around_probe = nearest(similarities, count)
+        twin, around_match = (values[which] for values in nearest(colleagues, count))
+        excess = np.zeros_like(similarity)
+        if count and (usual := self.background.usual):
+            expected = log_interpolated(len(self), usual, usual.values())
+            excess = np.maximum(excess, (around_probe + around_match) / 2 - expected)
+        if cohort := self.background.cohort:
+            shared = (probes + templates[rows]) / 2 @ cohort.centres.T
+            nearness = nearest(shared, COHORT_NEIGHBOURS)[1]
+            excess = np.maximum(excess, COHORT_WEIGHT * (nearness - cohort.usual))
+        rival = np.maximum(runner_up, twin)
+        return Matches(self._keys[rows], similarity, similarity - excess, rival - excess)

@@ -1,41 +1,60 @@
-"""Who a probe is, if anyone."""
+"""Who a face is, if anyone."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+
+import numpy as np
 
 from accessd.core.events import Reason
 from accessd.core.policy import Evidence
 from accessd.recognition.calibration import Calibration
-from accessd.recognition.gallery import Gallery
+from accessd.recognition.gallery import Gallery, Matches
 from accessd.vision.faces import Floats
 
 
-@dataclass(frozen=True)
 class Matcher:
-    gallery: Gallery
-    calibration: Calibration
-    stranger_rate: float
+    def __init__(self, calibration: Calibration, rate: float) -> None:
+        self._calibration = calibration
+        self.rate = rate
+        self.gallery = Gallery(calibration.background)
 
     @property
-    def strictest_rate(self) -> float | None:
-        return self.calibration.strictest_rate(len(self.gallery))
+    def threshold(self) -> float:
+        return self._calibration.threshold(len(self.gallery), self.rate)
 
-    @property
-    def rate_holds(self) -> bool:
-        # The tolerance is for rates such as 0.01%, which as floats are a hair below 1e-4.
-        limit = self.strictest_rate
-        return limit is not None and self.stranger_rate >= limit * (1 - 1e-9)
-
-    def match(self, probe: Floats) -> Evidence:
-        if (best := self.gallery.best(probe)) is None:
-            return Evidence(Reason.UNKNOWN_FACE)
-        thresholds = self.calibration.thresholds(len(self.gallery), self.stranger_rate)
-        score, threshold = thresholds.binding(best)
-        known = score >= threshold
+    def match(self, frames: Sequence[Floats]) -> Evidence:
+        if not self.gallery:
+            return Evidence(Reason.UNKNOWN_FACE, failed_try=True)
+        found, threshold = self._search(frames), self.threshold
+        if not found.score[0] >= threshold:
+            reason = Reason.UNKNOWN_FACE
+        else:
+            reason = Reason.LOOK_ALIKE if found.rival_score[0] >= threshold else Reason.RECOGNISED
         return Evidence(
-            Reason.RECOGNISED if known else Reason.UNKNOWN_FACE,
-            best.person_key if known else None,
-            best.similarity,
-            score,
+            reason,
+            int(found.keys[0]) if reason is Reason.RECOGNISED else None,
+            float(found.similarity[0]),
+            float(found.score[0]),
             threshold,
-            self.rate_holds,
+            self._calibration.supports(len(self.gallery), self.rate),
+            failed_try=reason is Reason.UNKNOWN_FACE,
         )
+
+    def witnesses(self, frames: Sequence[Floats]) -> list[int]:
+        """Which of the frames that matched together are each similar enough by themselves."""
+        template = self.gallery.template(int(self._search(frames).keys[0]))
+        similarities = self.gallery.background.project(np.array(frames)) @ template
+        return np.flatnonzero(similarities >= min(self.threshold, similarities.max())).tolist()
+
+    def taken_for(self, vectors: Sequence[Floats], besides: int | None) -> int | None:
+        """Someone else whom any of these photos matches."""
+        if not self.gallery:
+            return None
+        found = self.gallery.search(self.gallery.background.project(np.array(vectors)))
+        keys = found.keys[found.score >= self.threshold].tolist()
+        return next((key for key in keys if key != besides), None)
+
+    def _search(self, frames: Sequence[Floats]) -> Matches:
+        # Left short of unit length, the mean scores no higher than its frames do on average.
+        # Scaled back up, it would lift a stranger's score as well.
+        projected = self.gallery.background.project(np.array(frames))
+        return self.gallery.search(projected.mean(axis=0, keepdims=True))

@@ -5,14 +5,11 @@ from collections.abc import Callable
 from accessd.config.settings import Settings
 from accessd.core.events import Reason
 from accessd.core.policy import Evidence
-from accessd.core.rates import rate_in_words
 from accessd.recognition import stills, templates
-from accessd.recognition.calibration import support_in_words
 from accessd.recognition.doorway import Doorway
 from accessd.recognition.engine import open_engine, runtime_for
-from accessd.recognition.gallery import Gallery
 from accessd.recognition.matcher import Matcher
-from accessd.store import faces, people
+from accessd.store import engines, people
 from accessd.store.database import Database
 from accessd.vision.faces import Image
 from accessd.vision.liveness import Liveness
@@ -26,9 +23,9 @@ class Pipeline:
         self._db = db
         self._on_progress = on_progress
         self._revision = 0
+        self._calibrated = engines.revision(db)
         self.engine = open_engine(settings, db)
-        rate = settings.recognition.stranger_rate
-        self.matcher = Matcher(Gallery(), self.engine.calibration, rate)
+        self.matcher = Matcher(self.engine.calibration, settings.recognition.stranger_rate)
         self.refresh()
 
     def refresh(self) -> None:
@@ -40,19 +37,12 @@ class Pipeline:
             self._on_progress()
         self._revision = revision
 
-    def was_retrained(self) -> bool:
-        uses_basis = self._settings.recognition.engine == "eigenfaces"
-        return uses_basis and faces.basis_name(self._db) != self.engine.embedder.name
+    def is_outdated(self) -> bool:
+        """Whether an engine has been trained or calibrated since."""
+        return engines.revision(self._db) != self._calibrated
 
     def shortfall(self) -> str | None:
-        """Why a face alone will not open the door, if the engine cannot hold the admin's rate."""
-        if self.matcher.rate_holds:
-            return None
-        return (
-            f"{support_in_words(len(self.matcher.gallery), self.matcher.strictest_rate)} "
-            f"The settings ask for {rate_in_words(self.matcher.stranger_rate)}, "
-            "so a face alone does not open the door."
-        )
+        return self.engine.calibration.shortfall(len(self.matcher.gallery), self.matcher.rate)
 
     def doorway(self) -> Doorway:
         recognition = self._settings.recognition
@@ -62,4 +52,4 @@ class Pipeline:
     def identify(self, still: Image) -> tuple[Evidence, int]:
         """A still as an approach of one frame, and the number of faces that could be meant."""
         probe, rivals = stills.probe(still, self.engine.detector, self.engine.embedder)
-        return Evidence(probe) if isinstance(probe, Reason) else self.matcher.match(probe), rivals
+        return Evidence(probe) if isinstance(probe, Reason) else self.matcher.match([probe]), rivals

@@ -12,8 +12,13 @@ MIN_COVERED_SCORE = 0.7
 MIN_FACE_SCORE = 0.85
 MIN_CLEAR_SCORE = 0.88
 MIN_WIDTH_PX = 48
-MAX_TURN = 0.38  # about 40 degrees
-MIN_BRIGHTNESS = 35
+# Facing the camera, as an approach must begin and an enrolment photo must be: about 40 degrees.
+FACING_TURN = 0.38
+# Still fit to judge: about 60 degrees. Past that the nose hardly moves, but the eyes draw together.
+MAX_TURN = 0.45
+MIN_EYE_SPAN = 0.5
+MIN_BRIGHTNESS = 30
+MAX_BURNT_OUT = 0.4  # the share of the face that is plain white
 MIN_SHARPNESS = 35
 # Detail one way over detail the other: 0.45 or more in a sharp face, less in one smeared by motion.
 MIN_EVENNESS = 0.3
@@ -24,6 +29,7 @@ ADVICE = {
     Reason.TOO_SMALL: f"The face is too small. It must be at least {MIN_WIDTH_PX} pixels wide.",
     Reason.TURNED_AWAY: "The face is turned away. Use a photo taken from the front.",
     Reason.TOO_DARK: "The face is too dark. Use a photo with light on the face.",
+    Reason.TOO_BRIGHT: "The face is overexposed. Use a photo in softer light.",
     Reason.BLURRED: "The face is blurred. Use a sharper photo.",
     Reason.UNCLEAR_FACE: "The face is unclear. Use an upright, well-lit photo of the whole face.",
 }
@@ -37,24 +43,27 @@ def may_be_covered_face(face: Face) -> bool:
     return face.score is not None and face.score >= MIN_COVERED_SCORE
 
 
-def is_facing(face: Face) -> bool:
-    """By how far the nose is off the middle, in eye distances."""
+def is_facing(face: Face, max_turn: float = FACING_TURN) -> bool:
+    """By how far the nose is off the middle, in eye distances, and by the eyes' own distance."""
     upright = geometry.similarity_transform(face.landmarks, geometry.TEMPLATE)
-    x = geometry.moved(face.landmarks, upright)[:, 0]
-    eye_distance = geometry.TEMPLATE[1, 0] - geometry.TEMPLATE[0, 0]
-    return bool(abs(x[2] - x[[0, 1, 3, 4]].mean()) <= MAX_TURN * eye_distance)
+    x, y = geometry.moved(face.landmarks, upright).T.tolist()
+    turn = abs(x[2] - (sum(x) - x[2]) / 4) / (geometry.TEMPLATE[1, 0] - geometry.TEMPLATE[0, 0])
+    eyes_to_mouth = (y[3] + y[4] - y[0] - y[1]) / 2
+    return bool(turn <= max_turn and x[1] - x[0] >= MIN_EYE_SPAN * eyes_to_mouth)
 
 
 def aligned_or_flaw(image: Image, face: Face) -> Image | Reason:
     """The gates that need no embedder."""
     if face.width < MIN_WIDTH_PX:
         return Reason.TOO_SMALL
-    if not is_facing(face):
+    if not is_facing(face, MAX_TURN):
         return Reason.TURNED_AWAY
     aligned = geometry.align(image, face)
     middle = cv2.cvtColor(aligned[MIDDLE], cv2.COLOR_BGR2GRAY)
     if cv2.mean(middle)[0] < MIN_BRIGHTNESS:
         return Reason.TOO_DARK
+    if np.count_nonzero(middle >= 250) > MAX_BURNT_OUT * middle.size:
+        return Reason.TOO_BRIGHT
     if _is_blurred(middle):
         return Reason.BLURRED
     if face.score is not None and face.score < MIN_CLEAR_SCORE:

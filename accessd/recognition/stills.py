@@ -8,6 +8,8 @@ from accessd.vision.faces import Detector, Embedder, Face, Floats, Image
 SEARCHES = (0.072, 0.015)
 # A face at least this large beside the largest could just as well be the photo's subject.
 RIVAL_SIZE = 0.6
+# Beside a face that the photo is centred on, it takes more.
+RIVAL_SIZE_OFF_CENTRE = 0.8
 
 
 def probe(image: Image, detector: Detector, embedder: Embedder) -> tuple[Floats | Reason, int]:
@@ -15,6 +17,13 @@ def probe(image: Image, detector: Detector, embedder: Embedder) -> tuple[Floats 
     if not (faces := prominent_faces(image, detector)):
         return Reason.NO_FACE, 0
     return quality.vector_or_flaw(image, faces[0], embedder), len(faces)
+
+
+def enrolment_flaw(faces: list[Face]) -> Reason | None:
+    """What enrolment asks of a photo's prominent faces, beyond the door's gates."""
+    if len(faces) != 1:
+        return Reason.SEVERAL_FACES if faces else Reason.NO_FACE
+    return None if quality.is_facing(faces[0]) else Reason.TURNED_AWAY
 
 
 def prominent_faces(image: Image, detector: Detector, *, every_rival: bool = False) -> list[Face]:
@@ -35,7 +44,13 @@ def prominent_faces(image: Image, detector: Detector, *, every_rival: bool = Fal
             break
     # Someone cut by the edge of a photo that is centred on another face is a bystander.
     whole = [face for face in faces if _is_whole(face, image)]
-    return whole if any(_is_central(face, image) for face in whole) else faces
+    if (subject := next((face for face in whole if _is_central(face, image)), None)) is None:
+        return faces
+    others = (face for face in whole if face is not subject)
+    return [
+        subject,
+        *(face for face in others if face.size >= subject.size * RIVAL_SIZE_OFF_CENTRE),
+    ]
 
 
 def _is_whole(face: Face, image: Image) -> bool:

@@ -40,28 +40,13 @@ def of_person(db: Database, person_key: int, embedder: str) -> list[StoredFace]:
     return [StoredFace(*row) for row in rows]
 
 
-def crops(db: Database, person_key: int) -> dict[int, bytes]:
-    return dict(db.run("SELECT key, crop FROM faces WHERE person = ? ORDER BY key", person_key))
+def crops(db: Database, person_key: int) -> dict[int, tuple[str, bytes]]:
+    """By the face's key, its photo's SHA-256 and its crop."""
+    sql = "SELECT key, photo_sha256, crop FROM faces WHERE person = ? ORDER BY key"
+    return {key: (digest, crop) for key, digest, crop in db.run(sql, person_key)}
 
 
 def set_template(db: Database, face_key: int, embedder: str, vector: bytes) -> None:
     # Through a SELECT, since the face may have been replaced while it was being embedded.
     sql = "INSERT OR REPLACE INTO templates SELECT key, ?, ? FROM faces WHERE key = ?"
     db.run(sql, embedder, vector, face_key)
-
-
-def basis_name(db: Database) -> str | None:
-    rows = db.run("SELECT embedder FROM eigenfaces")
-    return rows[0][0] if rows else None
-
-
-def basis(db: Database) -> tuple[bytes, str] | None:
-    """The trained eigenfaces and their calibration."""
-    rows = db.run("SELECT basis, calibration FROM eigenfaces")
-    return rows[0] if rows else None
-
-
-def replace_basis(db: Database, embedder: str, content: bytes, calibration: str) -> None:
-    db.run("DELETE FROM templates WHERE embedder IN (SELECT embedder FROM eigenfaces)")
-    db.run("DELETE FROM eigenfaces")
-    db.run("INSERT INTO eigenfaces VALUES (?, ?, ?)", embedder, calibration, content)

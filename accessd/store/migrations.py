@@ -55,4 +55,17 @@ MIGRATIONS = (
         seq INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE
     );
     """,
+    """
+    CREATE TABLE calibrations (
+        -- Never used twice, so that a running door can tell when it has been calibrated again.
+        key INTEGER PRIMARY KEY AUTOINCREMENT,
+        detector TEXT NOT NULL,
+        embedder TEXT NOT NULL,
+        content TEXT NOT NULL,
+        UNIQUE (detector, embedder)
+    );
+    ALTER TABLE eigenfaces DROP COLUMN calibration;
+    -- The SHA-256 of each training photo, separated by spaces.
+    ALTER TABLE eigenfaces ADD COLUMN trained_on TEXT NOT NULL DEFAULT '';
+    """,
 )

@@ -1,6 +1,7 @@
 """The Viola-Jones face detector. It needs no download, and gives no landmarks of its own."""
 
 import math
+import threading
 from pathlib import Path
 
 import cv2
@@ -19,7 +20,11 @@ EYES: Floats = np.array([[0.31, 0.385], [0.69, 0.385]], np.float32)
 EYE_REACH = 0.08
 
 
-class Cascade:
+class Cascade(threading.local):
+    """A classifier holds the picture that it is working on, so each thread gets its own."""
+
+    name = "cascade"
+
     def __init__(self) -> None:
         folder = Path(cv2.__file__).with_name("data")
         self._faces = cv2.CascadeClassifier(str(folder / "haarcascade_frontalface_alt2.xml"))

@@ -30,6 +30,7 @@ class Eigenfaces:
     components: Floats  # one eigenface in each row, orthonormal
     weights: Floats
     max_distance: float = np.inf  # from face space; beyond it, a picture is not of a face
+    knows_mirror_images = False  # light from the other side is another face to it
 
     @classmethod
     def fit(cls, faces: Floats) -> "Eigenfaces":

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 # BGR or grey, 8 bits. OpenCV's stubs do not keep the element type.
 Image = NDArray[Any]
 Floats = NDArray[np.float32]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,9 @@ class Face:
 
 
 class Detector(Protocol):
+    @property
+    def name(self) -> str: ...
+
     def find(self, image: Image, min_width_px: float) -> list[Face]:
         """Roughly where the faces are, as cheaply as faces of that width allow."""
 
@@ -60,9 +65,15 @@ class Embedder(Protocol):
     def name(self) -> str:
         """Tags templates: those of two embedders are never compared."""
 
+    @property
+    def knows_mirror_images(self) -> bool:
+        """Whether a face's mirror image is as good to it as another photo."""
+
     def embed(self, aligned: Image) -> Embedding: ...
 
 
-def unit(vector: NDArray[Any]) -> Floats:
-    scaled: Floats = (vector / max(float(np.linalg.norm(vector)), 1e-12)).astype(np.float32)
+def unit(vectors: NDArray[Any]) -> Floats:
+    """One vector, or each row, at unit length."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    scaled: Floats = (vectors / np.maximum(lengths, 1e-12)).astype(np.float32)
     return scaled

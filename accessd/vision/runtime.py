@@ -25,11 +25,14 @@ class Network:
         # Idle workers would otherwise spin, in a closed box with no fan.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        self._input = self._session.get_inputs()[0].name
+        first = self._session.get_inputs()[0]
+        self._input = first.name
+        self._channels_last = first.shape[3:] == [3]
 
     def run(self, image: Image) -> list[Floats]:
         """Every output for one height x width x channels picture, without the batch axis."""
-        batch = np.ascontiguousarray(image.transpose(2, 0, 1)[None], np.float32)
+        planes = image if self._channels_last else image.transpose(2, 0, 1)
+        batch = np.ascontiguousarray(planes[None], np.float32)
         outputs = cast(list[Floats], self._session.run(None, {self._input: batch}))
         return [output[0] for output in outputs]
 

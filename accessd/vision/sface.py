@@ -11,6 +11,7 @@ MIN_LENGTH = 8.5
 
 class SFace:
     name = "sface"
+    knows_mirror_images = True
 
     def __init__(self, network: Network) -> None:
         self._network = network

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -18,9 +19,13 @@ MAX_OVERLAP = 0.3
 SEARCH_FACE_PX = 11.5
 WINDOW_PX = 128
 WINDOW_SPAN = 1.6
+# Where the landmarks are put for the last look: YuNet is most exact on an upright face this large.
+UPRIGHT: Floats = ((geometry.TEMPLATE - (56, 60)) * 0.8 + WINDOW_PX / 2).astype(np.float32)
 
 
 class YuNet:
+    name = "yunet"
+
     def __init__(self, network: Network) -> None:
         self._network = network
 
@@ -33,29 +38,43 @@ class YuNet:
         for seen in self.detect(window):
             found = seen.mapped(*back)
             if math.dist(found.centre, face.centre) < face.size / 3:
-                return found
+                return replace(found, landmarks=self._upright_landmarks(image, found))
         return None
 
     def detect(self, image: Image) -> list[Face]:
         """The faces in a picture at its own size, best score first."""
+        scores, boxes, landmarks = self._cells(image)
+        faces = []
+        for i in cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, MAX_OVERLAP):
+            x, y, width, height = boxes[i].tolist()
+            faces.append(Face(x, y, width, height, landmarks[i], float(scores[i])))
+        return faces
+
+    def _upright_landmarks(self, image: Image, face: Face) -> Floats:
+        """Averaged over the cells that see the face, since each errs in its own way."""
+        matrix = geometry.similarity_transform(face.landmarks, UPRIGHT)
+        scores, boxes, landmarks = self._cells(geometry.warped(image, matrix, WINDOW_PX))
+        off_centre = np.linalg.norm(boxes[:, :2] + boxes[:, 2:] / 2 - WINDOW_PX / 2, axis=1)
+        weights = scores**8 * (off_centre < WINDOW_PX / 6)
+        if not weights.any():
+            return face.landmarks
+        mean = np.average(landmarks, axis=0, weights=weights)
+        return geometry.moved(mean, cv2.invertAffineTransform(matrix).astype(np.float32))
+
+    def _cells(self, image: Image) -> tuple[Floats, Floats, Floats]:
+        """The score, box and landmarks of each cell that sees a face."""
         height, width = image.shape[:2]
         padded = cv2.copyMakeBorder(image, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT)
         (cells,) = self._network.run(padded)
         odds_against = np.exp(-np.maximum(cells[:, :2], -30))
         scores = ((1 + odds_against[:, 0]) * (1 + odds_against[:, 1])) ** -0.5
         likely = np.flatnonzero(scores >= MIN_SCORE)
-        if not likely.size:
-            return []
-        cells, scores, grid = cells[likely], scores[likely], _grid(*padded.shape[:2])[likely]
+        cells, grid = cells[likely], _grid(*padded.shape[:2])[likely]
         origin, stride = grid[:, :2], grid[:, 2:]
         size = np.exp(cells[:, 4:6]) * stride
-        boxes = np.hstack([(origin + cells[:, 2:4]) * stride - size / 2, size]).tolist()
-        faces = []
-        for i in cv2.dnn.NMSBoxes(boxes, scores.tolist(), 0, MAX_OVERLAP):
-            x, y, w, h = boxes[i]
-            landmarks = (cells[i, 6:].reshape(5, 2) + origin[i]) * stride[i]
-            faces.append(Face(x, y, w, h, landmarks, float(scores[i])))
-        return faces
+        boxes = np.hstack([(origin + cells[:, 2:4]) * stride - size / 2, size])
+        landmarks = (cells[:, 6:].reshape(-1, 5, 2) + origin[:, None]) * stride[:, None]
+        return scores[likely], boxes, landmarks
 
 
 @functools.lru_cache(maxsize=8)

@@ -12,7 +12,7 @@ from tests.support import ORL, eventually, face, orl_album, outcomes, write_fram
 STAFF = ("s6", "s5", "s10", "s11", "s12")
 PAIRINGS = {
     "yunet+sface": {},
-    "cascade+sface": {"detector": "cascade", "stranger_rate": "1 in 1,000"},
+    "cascade+sface": {"detector": "cascade"},
     "cascade+eigenfaces": {"engine": "eigenfaces", "stranger_rate": "1 in 50"},
 }
 

@@ -6,7 +6,7 @@ import pytest
 
 from accessd.demo.orl import empty_frame
 from accessd.vision.sface import SFace
-from tests.support import face, outcomes, write_frames
+from tests.support import ORL, face, outcomes, write_frames
 
 S5, S6 = ("granted", "s5", "recognised"), ("granted", "s6", "recognised")
 STRANGER = ("denied", None, "unknown_face")
@@ -110,10 +110,31 @@ def test_of_two_equally_near_one_is_chosen_and_judged(play):
     ("spoil", "reason"),
     [
         (lambda frame: (frame * 0.18).astype(np.uint8), "too_dark"),
+        (lambda frame: cv2.convertScaleAbs(frame, alpha=1.9), "too_bright"),
         (blurred, "blurred"),
         (lambda frame: cv2.blur(frame, (25, 1)), "blurred"),
     ],
-    ids=["dark", "out of focus", "smeared"],
+    ids=["dark", "overexposed", "out of focus", "smeared"],
 )
 def test_poor_picture_is_denied_with_its_flaw(play, spoil, reason):
     assert play([spoil(face("s5"))] * 20) == [("denied", None, reason)]
+
+
+def test_stranger_who_keeps_coming_back_pauses_face_entry_for_a_while(site, tmp_path):
+    site.enrol("s5")
+    site.set(door={"face_tries": 3, "pause_s": 5})
+    gone = [NOBODY] * 12
+    scene = ([face("s26")] * 8 + gone) * 3 + [face("s5")] * 8 + gone * 4 + [face("s5")] * 8
+    events = site.json("replay", write_frames(tmp_path / "scene", scene))
+    assert outcomes(events) == [STRANGER] * 3 + [("denied", None, "paused"), S5]
+    alarms = [event["type"] for event in events if event["type"].startswith("alarm.")]
+    assert alarms == ["alarm.attempts", "alarm.cleared"]
+
+
+def test_look_alikes_are_not_named_even_after_one_is_revoked(play, site):
+    site.cli("enroll", "twin", *ORL["s5"][4:8], "--consent", "test", "--look-alike")
+    expected = [("denied", None, "look_alike"), S6]
+    assert play([face("s5")] * 15 + [face("s6")] * 15) == expected
+    site.cli("people", "revoke", "twin")
+    (still,) = site.json("identify", ORL["s5"][-1])
+    assert (still["person"], still["reason"]) == (None, "look_alike")

@@ -4,7 +4,7 @@ import pytest
 
 from accessd.recognition import quality, stills
 from accessd.recognition.engine import open_engine
-from accessd.store import faces
+from accessd.store import engines
 from tests.support import ORL, face, orl_album, outcomes, write_frames
 
 CONSENT = ("--consent", "test")
@@ -46,21 +46,18 @@ def test_untrained_door_enrols_and_then_trains_on_the_enrolled(door, tmp_path):
 
 def test_enrolling_only_projects_and_unseen_photos_are_recognised(trained, tmp_path):
     with trained.desk() as desk:
-        basis = faces.basis(desk.db)
+        basis = engines.basis(desk.db)
         staff = ["s5", "s6", "s10", "s11", "s12"]
         trained.cli("people", "import", orl_album(tmp_path / "staff", staff), *CONSENT, status=None)
-        assert faces.basis(desk.db) == basis
+        assert engines.basis(desk.db) == basis
     assert_mostly_recognised(trained, staff, slice(7, None))
     strangers = named(trained, [photo for subject in STRANGERS for photo in ORL[subject]])
     assert sum(person is not None for person in strangers) <= len(strangers) / 20
 
 
-@pytest.mark.parametrize(("enrolled", "rate"), [(5, "1 in 10,000"), (4, "1 in 20")])
-def test_no_face_opens_the_door_at_a_rate_that_cannot_be_promised(
-    trained, tmp_path, enrolled, rate
-):
-    trained.enrol(*["s6", "s5", "s10", "s11", "s12"][:enrolled])
-    trained.set(recognition={"stranger_rate": rate})
+def test_no_face_opens_the_door_at_a_rate_that_cannot_be_promised(trained, tmp_path):
+    trained.enrol("s6", "s5", "s10", "s11", "s12")
+    trained.set(recognition={"stranger_rate": "1 in 10,000"})
     scene = write_frames(tmp_path / "scene", [face("s6", 0)] * 10)
     assert outcomes(trained.json("replay", scene)) == [("denied", None, "pin_required")]
     assert "does not open the door" in trained.cli("replay", scene).stderr
@@ -92,3 +89,11 @@ def test_changing_the_engine_needs_no_new_photos(trained, monkeypatch, runtime):
 def test_too_few_people_to_train_on_is_explained(door):
     door.enrol("s5", "s6")
     assert "at least 3 people" in door.cli("train", "eigenfaces", status=1).stderr
+
+
+def test_calibrating_leaves_out_the_people_that_were_trained_on(trained, tmp_path):
+    refusal = trained.cli("calibrate", tmp_path / "training", status=1).stderr
+    assert "trained on these people" in refusal
+    everyone = orl_album(tmp_path / "everyone", ORL.keys())
+    assert trained.json("calibrate", everyone)[0]["people"] == len(STRANGERS)
+    assert trained.json("evaluate", everyone)[0]["people"] == len(STRANGERS)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,19 +7,20 @@ from hypothesis import strategies as st
 
 from accessd.core.events import Reason
 from accessd.recognition.approach import MAX_FRAMES, Approach, Glimpse
-from accessd.recognition.calibration import SFACE, FittedTail
-from accessd.recognition.gallery import Gallery
+from accessd.recognition.background import Background, Cohort
+from accessd.recognition.calibration import UNCALIBRATED
 from accessd.recognition.matcher import Matcher
 from accessd.vision.faces import unit
 
 AXES = np.eye(64, dtype=np.float32)
 
 
-def matcher(templates, detector="yunet", rate=1e-4):
-    gallery = Gallery()
+def matcher(templates, usual=0.1, cohort=None):
+    """With a threshold of 0.5."""
+    result = Matcher(replace(UNCALIBRATED, background=Background({4: usual}, None, cohort)), 1e-4)
     for key, template in enumerate(templates, 1):
-        gallery.put(key, [template])
-    return Matcher(gallery, SFACE[detector], rate)
+        result.gallery.put(key, [template])
+    return result
 
 
 def probe(similarity, other=63):
@@ -42,60 +45,63 @@ def glimpse(similarity, live=1.0, other=63):
     return Glimpse(probe(similarity, other), Scores(), [live])
 
 
-@pytest.mark.parametrize(("people", "neighbours"), [(3, 2), (20, 3), (50, 5), (200, 10)])
-def test_normalised_score_follows_its_definition(people, neighbours):
+@pytest.mark.parametrize(("people", "neighbours"), [(4, 2), (20, 3), (50, 5), (200, 10)])
+def test_score_follows_its_definition(people, neighbours):
     *templates, face = map(unit, np.random.default_rng(people).normal(size=(people + 1, 16)))
-    ranked = sorted(templates, key=lambda template: -template @ face)
-    runners_up = np.mean([template @ face for template in ranked[1 : neighbours + 1]])
-    colleagues = np.mean(sorted(template @ ranked[0] for template in ranked[1:])[-neighbours:])
-    match = matcher(templates).gallery.best(face)
-    assert templates[match.person_key - 1] is ranked[0]
-    expected = ranked[0] @ face - (runners_up + colleagues) / 2
-    assert match.normalised == pytest.approx(expected, abs=1e-5)
+    best, *others = sorted(templates, key=lambda template: -template @ face)
+    around = [sorted(np.array(others) @ each)[-neighbours - 1 : -1] for each in (face, best)]
+    found = matcher(templates, usual=-1).gallery.search(face[None])
+    assert templates[found.keys[0] - 1] is best
+    assert found.score[0] == pytest.approx(best @ face - (np.mean(around) + 1), abs=1e-5)
 
 
 def test_template_is_the_mean_of_the_faces_and_is_replaced_whole():
-    gallery = Gallery()
-    gallery.put(7, [AXES[5]])
-    gallery.put(7, [AXES[0], AXES[1]])
-    assert len(gallery) == 1
-    assert gallery.best(AXES[0]).similarity == pytest.approx(0.5**0.5)
+    door = matcher([AXES[5]])
+    door.gallery.put(1, [AXES[0], AXES[1]])
+    assert len(door.gallery) == 1
+    assert door.match([AXES[0]]).similarity == pytest.approx(0.5**0.5)
+
+
+def alike(count):
+    return [unit(1.3 * AXES[0] + AXES[n]) for n in range(1, count + 1)]
 
 
 def test_high_similarity_is_not_enough_where_everyone_is_alike():
-    *staff, stranger = (unit(1.3 * AXES[0] + AXES[n]) for n in range(1, 12))
-    evidence = matcher(staff).match(stranger)
+    *staff, stranger = alike(11)
+    evidence = matcher(staff).match([stranger])
     assert evidence.similarity > 0.6
     assert (evidence.reason, evidence.person_key) == (Reason.UNKNOWN_FACE, None)
 
 
-def test_standing_out_is_not_enough_below_the_floor():
-    assert matcher(AXES[:30]).match(probe(0.49)).reason is Reason.UNKNOWN_FACE
-    assert matcher(AXES[:30]).match(probe(0.51)).reason is Reason.RECOGNISED
+def test_cohort_protects_someone_who_has_no_similar_colleagues():
+    colleague, stranger, *kin = alike(6)
+    staff, cohort = [colleague, *AXES[20:50]], Cohort(np.array([*kin, *AXES[50:]]), usual=0.5)
+    assert matcher(staff).match([stranger]).person_key == 1
+    assert matcher(staff, cohort=cohort).match([stranger]).person_key is None
+    assert matcher(staff, cohort=cohort).match([colleague]).person_key == 1
+
+
+def test_standing_out_from_colleagues_earns_nothing():
+    assert matcher(AXES[:30]).match([probe(0.49)]).reason is Reason.UNKNOWN_FACE
+    assert matcher(AXES[:30]).match([probe(0.51)]).reason is Reason.RECOGNISED
 
 
 def test_empty_gallery_knows_nobody():
-    assert matcher([]).match(AXES[0]).reason is Reason.UNKNOWN_FACE
+    assert matcher([]).match([AXES[0]]).reason is Reason.UNKNOWN_FACE
 
 
-@pytest.mark.parametrize(
-    ("detector", "rate", "holds"),
-    [
-        ("yunet", 1e-4, True),
-        ("yunet", 1e-5, False),
-        ("cascade", 1e-4, False),
-        ("cascade", 1e-3, True),
-    ],
-)
-def test_rate_holds_only_as_far_as_the_calibration_goes(detector, rate, holds):
-    assert matcher(AXES[:5], detector, rate).match(AXES[0]).rate_holds is holds
+@pytest.mark.parametrize("others", [0, 1, 2, 3, 30])
+def test_twins_are_both_asked_for_more_and_their_colleagues_are_not(others):
+    twins = [AXES[0], probe(0.8)]
+    door = matcher([*twins, *AXES[1 : others + 1]])
+    verdicts = [door.match([face]) for face in twins]
+    assert {(each.reason, each.person_key) for each in verdicts} == {(Reason.LOOK_ALIKE, None)}
+    assert not any(each.failed_try for each in verdicts)
+    assert all(door.match([face]).person_key for face in AXES[1 : others + 1])
 
 
-@given(st.integers(1, 10_000), st.floats(1e-9, 0.1), st.integers(3, 50_000))
-def test_fitted_threshold_never_falls_with_a_stricter_rate(people, rate, pairs):
-    tail = FittedTail("cascade", 0.02, 0.12, pairs)
-    strict, loose = tail.thresholds(people, rate), tail.thresholds(people, rate * 2)
-    assert 1 > strict.floor >= loose.floor > 0
+def test_face_that_matches_two_people_is_named_as_neither():
+    assert matcher(AXES[:2]).match([unit(AXES[0] + 0.9 * AXES[1])]).reason is Reason.LOOK_ALIKE
 
 
 def test_strong_match_is_decided_on_two_frames_and_a_modest_one_on_five():
@@ -120,6 +126,19 @@ def test_there_is_no_fourth_try():
 
 def test_photo_of_the_right_person_is_not_live():
     assert play([glimpse(0.95, live=0.05)] * 20) == [(15, Reason.NOT_LIVE)]
+
+
+def test_live_frames_of_a_similar_stranger_do_not_vouch_for_a_photo():
+    photo, stranger = glimpse(0.95, live=0.0), glimpse(0.45, live=1.0)
+    assert play([stranger, photo, stranger, stranger, stranger] * 3) == [(15, Reason.NOT_LIVE)]
+
+
+def test_commonest_flaw_is_the_reason_where_few_frames_passed_and_it_still_counts_as_a_try():
+    approach = Approach(matcher(AXES[:1]))
+    for frame in [Reason.TOO_DARK] * 8 + [glimpse(0.3)] * 5 + [Reason.BLURRED]:
+        approach.add(frame)
+    outcome = approach.end()
+    assert (outcome.reason, outcome.failed_try) == (Reason.TOO_DARK, True)
 
 
 def test_someone_who_has_left_is_not_admitted_afterwards():

@@ -1,5 +1,6 @@
 import shutil
 
+import cv2
 import pytest
 
 from tests.support import (
@@ -45,13 +46,26 @@ def test_crowd_of_strangers_is_not_admitted_by_a_hundred_enrolled(door, tmp_path
 
 
 @needs_data
-def test_printed_photo_is_refused_and_its_owner_admitted(door):
-    live = DATA / "spoof" / "live" / "0001"
-    door.cli("enroll", "a", *sorted(live.iterdir())[:3], "--consent", "test")
-    assert outcomes(door.json("replay", live))[0] == ("granted", "a", "recognised")
-    refusals = outcomes(door.json("replay", DATA / "spoof" / "print" / "0001"))
+@pytest.mark.parametrize("person", [f"000{number}" for number in range(1, 10)])
+def test_printed_photo_is_refused_and_its_owner_admitted(door, person):
+    live = DATA / "spoof" / "live" / person
+    door.cli("enroll", "a", min(live.iterdir()), "--consent", "test")
+    assert ("granted", "a", "recognised") in outcomes(door.json("replay", live))
+    refusals = outcomes(door.json("replay", DATA / "spoof" / "print" / person))
     assert ("denied", None, "not_live") in refusals
     assert {verdict for verdict, _, _ in refusals} == {"denied"}
+
+
+@needs_data
+def test_live_stranger_lends_no_liveness_to_a_print(door, tmp_path):
+    live, prints = DATA / "spoof" / "live", DATA / "spoof" / "print"
+    door.cli("enroll", "a", min((live / "0001").iterdir()), "--consent", "test")
+    stranger, photo = (cv2.imread(str(min(f.iterdir()))) for f in (live / "0004", prints / "0001"))
+    for number, turns in enumerate([[stranger, photo], [stranger] * 4 + [photo] * 3]):
+        scene = write_frames(tmp_path / str(number), turns * 12)
+        refusals = outcomes(door.json("replay", scene))
+        assert ("denied", None, "not_live") in refusals
+        assert {verdict for verdict, _, _ in refusals} == {"denied"}
 
 
 def test_grey_photo_on_a_wall_is_not_live(door, tmp_path):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from accessd.core.events import Event, EventType, Reason
-from accessd.store import database, log, people
+from accessd.store import database, engines, log, people
 from accessd.store.database import Database, StoreError, make_state_dir
 
 
@@ -101,3 +101,14 @@ def test_state_is_for_the_owner_and_the_group_alone(tmp_path, umask):
         os.umask(before)
     assert modes == {0o660}
     assert stat.S_IMODE((tmp_path / "state").stat().st_mode) & 0o777 == 0o770
+
+
+def test_database_of_the_first_schema_opens_whole(tmp_path, monkeypatch):
+    with monkeypatch.context() as first:
+        first.setattr(database, "MIGRATIONS", database.MIGRATIONS[:1])
+        with Database(tmp_path) as db, db.transaction():
+            log.append(db, stored := event(people.add(db, "anna", "Anna")))
+            db.run("INSERT INTO eigenfaces VALUES ('eigenfaces-1', '{}', ?)", b"basis")
+    with Database(tmp_path) as db:
+        assert list(log.page_after(db, 0).values()) == [stored]
+        assert engines.basis(db) == (b"basis", frozenset())

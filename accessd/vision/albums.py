@@ -23,15 +23,18 @@ def read_album(root: Path) -> Album:
         raise AccessdError(
             f"{root} {'is not a folder' if root.exists() else 'is missing'}. {LAYOUT}"
         )
-    entries = _entries(root)
-    people = {entry.name: _photos(entry) for entry in entries if entry.is_dir()}
+    people = {folder.name: photos_in(folder) for folder in subfolders(root)}
     if not any(people.values()):
         # Going deeper would make one person of a whole team's folder.
         raise AccessdError(f"No folder directly in {root} holds photos. {LAYOUT}")
-    return Album(people, _photos(root))
+    return Album(people, photos_in(root))
 
 
-def _photos(folder: Path) -> list[Path]:
+def subfolders(folder: Path) -> list[Path]:
+    return [entry for entry in _entries(folder) if entry.is_dir()]
+
+
+def photos_in(folder: Path) -> list[Path]:
     if not os.access(folder, os.R_OK | os.X_OK):
         return []
     return [e for e in _entries(folder) if e.suffix.lower() in SUFFIXES and not e.is_dir()]

@@ -1,0 +1,27 @@
+"""What is evaluated: a door's own engine and settings or, with no door, the defaults."""
+
+from dataclasses import dataclass
+
+from accessd.config.settings import RecognitionSettings, Settings
+from accessd.recognition.engine import Engine, built_in_engine, open_engine, runtime_for
+from accessd.store.database import Database
+from accessd.trials.cache import cache_folder
+from accessd.vision.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Bench:
+    settings: RecognitionSettings
+    runtime: Runtime
+    engine: Engine
+
+    @classmethod
+    def of_door(cls, settings: Settings) -> "Bench":
+        with Database.of(settings) as db:
+            return cls(settings.recognition, runtime_for(settings), open_engine(settings, db))
+
+    @classmethod
+    def built_in(cls, detector: str | None = None) -> "Bench":
+        settings = RecognitionSettings.model_validate({"detector": detector})
+        runtime = Runtime(settings.models_folder, cache_folder(), settings.threads)
+        return cls(settings, runtime, built_in_engine(settings.detector_name, runtime))

@@ -1,0 +1,51 @@
+"""Training eigenfaces, and finding out how strangers score against them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from accessd.core.errors import AccessdError
+from accessd.recognition.calibration import Calibration
+from accessd.recognition.gallery import MIN_TO_NORMALISE
+from accessd.trials.calibrating import MIN_PEOPLE, Fold, fit_table
+from accessd.trials.crowd import Crowd
+from accessd.vision.eigenfaces import Eigenfaces, normalised
+from accessd.vision.faces import Image
+
+FOLDS = 5
+TRIES = 60_000
+# Photos chosen to train on need not be like the door's, and then only a loose rate holds.
+STRICTEST_RATE = 0.01
+
+
+def train(people: Sequence[Sequence[Image]]) -> tuple[Eigenfaces, Calibration]:
+    """Each person is some aligned faces.
+
+    A basis flatters the faces that it was fitted to, so both its limits come from bases fitted
+    without the people who then play the strangers.
+    """
+    if len(people) < MIN_PEOPLE:
+        raise AccessdError(
+            f"Training needs usable photos of at least {MIN_PEOPLE} people, and does well with "
+            f"30; there are {len(people)}. Enrol more, or name a folder with a folder per person."
+        )
+    aligned = [face for faces in people for face in faces]
+    pixels = np.array([normalised(face) for face in aligned])
+    owner = np.repeat(np.arange(len(people)), [len(faces) for faces in people])
+    names, all_of_them = [""] * len(people), np.ones(len(aligned), bool)
+    folds, distances = [], []
+    for fold in range(min(FOLDS, len(people))):
+        left_out = owner % FOLDS == fold
+        basis = Eigenfaces.fit(pixels[~left_out])
+        probes, distance = map(np.array, zip(*map(basis.project, pixels), strict=True))
+        crowd = Crowd(names, owner, all_of_them, all_of_them, probes, probes)
+        folds.append(Fold(crowd, crowd.everyone, np.unique(owner[left_out])))
+        distances.append(distance[left_out])
+    # The fewer people, the less they show of how far from face space a real face can lie.
+    max_distance = float(np.quantile(np.concatenate(distances), 0.99)) * (1 + len(people) ** -0.5)
+    calibration = fit_table([folds], small=MIN_TO_NORMALISE, effort=TRIES)
+    return (
+        replace(Eigenfaces.fit(pixels), max_distance=max_distance),
+        replace(calibration, strictest=STRICTEST_RATE, different_people=None),
+    )
