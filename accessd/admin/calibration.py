@@ -1,14 +1,17 @@
 """`calibrate`: thresholds for an engine that comes with none, stored for the door to pick up."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from accessd.admin.desk import Desk
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
 from accessd.core.rates import rate_in_words
-from accessd.recognition.calibration import MAX_EXTRAPOLATION, Calibration, most_enrolled
+from accessd.recognition.calibration import Calibration, most_enrolled, reach
 from accessd.recognition.engine import open_engine
 from accessd.store import engines, people
 from accessd.trials import calibrating, tries
@@ -16,6 +19,11 @@ from accessd.trials.crowd import Crowd, Plan
 from accessd.trials.groups import read_groups
 from accessd.trials.survey import Progress, fair, quietly, survey
 from accessd.vision.albums import read_album
+
+USUAL_STAFF = 100
+# Of all pairs of people: some photos are refused, and some pairs never meet.
+USABLE_PAIRS = 0.9
+MAX_THRESHOLD = 0.99
 
 
 @dataclass(frozen=True)
@@ -27,7 +35,9 @@ class Calibrated:
     stranger_rate: float
     threshold: float
     most_enrolled: int  # for whom the rate is supported
-    closest_strangers: tuple[str, str, float]
+    largest_tried: int
+    fnir: float | None  # on these photos, enrolled from one
+    small_groups: list[str]  # in which the rate was not made to hold
 
 
 def calibrate(
@@ -50,31 +60,63 @@ def calibrate(
     groups = read_groups(groups_file, list(album)) if groups_file else {}
     crowd = Crowd.of(list(album), fair(survey(album, engine, progress, cached=cached), engine))
     calibration = calibrating.calibrate([(crowd, groups)], progress)
-    usable = int((crowd.count(crowd.usable) > 0).sum())
-    _check_support(calibration.pairs, usable, enrolled, rate)
-    _store(desk, engine.embedder.name, calibration, usable)
-    threshold, most = calibration.threshold(enrolled, rate), most_enrolled(calibration.pairs, rate)
-    photos = int(crowd.usable.sum())
-    size = min(len(crowd.eligible(crowd.everyone, 1)) // 2, calibrating.AS_IF_ENROLLED)
-    tried = tries.run(crowd, calibration.background, Plan.among(crowd.everyone, size, 1))
-    (closest,) = tried.closest_strangers(crowd.names, 1)
-    return Calibrated(usable, photos, calibration.pairs, enrolled, rate, threshold, most, closest)
-
-
-def _check_support(pairs: int, tried: int, enrolled: int, rate: float) -> None:
-    if most_enrolled(pairs, rate) >= max(enrolled, 1):
-        return
-    # With a tenth to spare, for photos that are refused and pairs that never meet.
-    needed = math.ceil(math.sqrt(2.2 * max(enrolled, 1) / (MAX_EXTRAPOLATION * rate))) + 1
-    raise AccessdError(
-        f"{tried:,} usable people cannot support a stranger rate of {rate_in_words(rate)} with "
-        f"{enrolled:,} enrolled, and nothing was changed. Give photos of about {needed:,} people, "
-        "or loosen recognition.stranger_rate."
+    tried = int(np.count_nonzero(crowd.count(crowd.usable)))
+    _check_support(calibration.pairs, tried, enrolled, rate)
+    fnir = _try_out(calibration, crowd, rate)
+    with desk.db.transaction():
+        content = calibration.to_json()
+        engines.replace_calibration(desk.db, engine.detector.name, engine.embedder.name, content)
+        desk.record(EventType.ENGINE_CALIBRATED, None, {"people": tried})
+    return Calibrated(
+        tried,
+        int(crowd.usable.sum()),
+        calibration.pairs,
+        enrolled,
+        rate,
+        calibration.threshold(enrolled, rate),
+        most_enrolled(calibration.pairs, rate),
+        calibration.largest_tried,
+        fnir,
+        [name for name, members in groups.items() if not calibrating.is_large(crowd, members)],
     )
 
 
-def _store(desk: Desk, embedder: str, calibration: Calibration, tried: int) -> None:
-    detector = desk.settings.recognition.detector_name
-    with desk.db.transaction():
-        engines.replace_calibration(desk.db, detector, embedder, calibration.to_json())
-        desk.record(EventType.ENGINE_CALIBRATED, None, {"people": tried})
+def _check_support(pairs: int, tried: int, enrolled: int, rate: float) -> None:
+    if most_enrolled(pairs, rate) >= (size := max(enrolled, 1)):
+        return
+    fix = f"Give photos of about {_people_needed(size, rate):,} people for {size:,} enrolled"
+    if size < USUAL_STAFF:
+        fix += f" ({_people_needed(USUAL_STAFF, rate):,} for {USUAL_STAFF})"
+    if (odds := int(reach(pairs) * USABLE_PAIRS / size)) >= 4:
+        fix += f", or loosen recognition.stranger_rate to 1 in {odds:,}"
+    raise AccessdError(
+        f"{tried:,} people cannot support a stranger rate of {rate_in_words(rate)}, and nothing "
+        f"was changed. {fix}."
+    )
+
+
+def _people_needed(enrolled: int, rate: float) -> int:
+    pairs = ((people, int(USABLE_PAIRS * math.comb(people, 2))) for people in itertools.count(2))
+    return next(people for people, count in pairs if most_enrolled(count, rate) >= enrolled)
+
+
+def _try_out(calibration: Calibration, crowd: Crowd, rate: float) -> float | None:
+    """The share of staff missed. A calibration that one mistake has made useless is refused."""
+    eligible = len(crowd.eligible(crowd.everyone, 1))
+    size = min(eligible // 2, USUAL_STAFF, most_enrolled(calibration.pairs, rate))
+    threshold = calibration.threshold(size, rate)
+    trials = tries.run(crowd, calibration.background, Plan.among(crowd.everyone, size, 1))
+    own, ((one, other, score),) = trials.own_scores(), trials.closest_strangers(crowd.names, 1)
+    if calibration.different_people and len(own) and score > np.median(own):
+        raise AccessdError(
+            f"{one} and {other} are more alike ({score:.2f}) than most people's own photos, and "
+            "would set a threshold that few could pass. Nothing was changed. If they are one "
+            "person, or twins, remove one folder; otherwise look for a misfiled photo."
+        )
+    if threshold > MAX_THRESHOLD:
+        raise AccessdError(
+            f"Different people, such as {one} and {other}, score almost 1, and nothing was "
+            "changed. Check their folders, and the mean, std and channels of any "
+            "recognition.embedder against the model's documentation."
+        )
+    return float(np.mean(own < threshold)) if len(own) else None

@@ -87,11 +87,18 @@ class Enroller:
             if len(kept) + len(new) > MAX_FACES:
                 raise RefusedError(f"That makes over {MAX_FACES} faces. Enrol with --replace.")
             if not look_alike:
-                self._check_not_enrolled(new, person)
+                self._check_not_enrolled(new, person, replace_faces)
             result = self._save(person_id, name, new, replace_faces)
         except RefusedError as error:
             return Outcome(person_id, Result.REFUSED, len(had), refusals, str(error))
         return Outcome(person.id if person else person_id, result, len(kept) + len(new), refusals)
+
+    def caveat(self) -> str | None:
+        """Why those enrolled will not get in by face, if so."""
+        if self._pipeline is None:
+            return "Nobody is recognised until you run `accessd train eigenfaces`."
+        self._pipeline.refresh()
+        return self._pipeline.shortfall()
 
     def _existing(self, person_id: str) -> Person | None:
         person = people.find(self._desk.db, person_id)
@@ -112,18 +119,22 @@ class Enroller:
                 refusals.append(Refusal.of(stray.file, Reason.DIFFERENT_PERSON))
         return new, refusals
 
-    def _check_not_enrolled(self, new: list[Portrait], person: Person | None) -> None:
+    def _check_not_enrolled(
+        self, new: list[Portrait], person: Person | None, replacing: bool
+    ) -> None:
         """Under a second ID, a face would outlive the revocation of its first."""
         pipeline, vectors = self._pipeline, [each.vector for each in new if each.vector is not None]
         if not (pipeline and vectors and pipeline.engine.calibration.different_people):
             return
+        if person and not replacing:
+            vectors += templates.of_person(self._desk.db, person.key, pipeline.engine.embedder)
         pipeline.refresh()
         key = pipeline.matcher.taken_for(vectors, besides=person.key if person else None)
         if key is not None:
             raise RefusedError(
                 f"This face is enrolled already, as {people.get(self._desk.db, key).id}. If it is "
-                "someone else who looks the same, use `accessd enroll --look-alike`: the door "
-                "will then ask both for a second factor."
+                "someone else who looks the same, use `accessd enroll --look-alike`. Neither of "
+                "them will then get in by face alone."
             )
 
     def _save(

@@ -47,6 +47,7 @@ def train_eigenfaces(desk: Desk, folder: Path | None, progress: Progress = quiet
     samples = [[crops.aligned(crop) for _, crop in each] for each in sources if each]
     digests = [digest for each in sources for digest, _ in each]
     basis, calibration = eigenfaces.train(samples)
+    again = " Any earlier calibration is replaced." if engines.basis(desk.db) else ""
     with desk.db.transaction():
         engines.replace_basis(desk.db, basis.name, basis.to_bytes(), digests)
         content = calibration.to_json()
@@ -54,8 +55,9 @@ def train_eigenfaces(desk: Desk, folder: Path | None, progress: Progress = quiet
         desk.record(EventType.ENGINE_TRAINED, None, {"people": len(samples)})
     for person in progress(enrolled, "Projecting"):
         templates.of_person(desk.db, person.key, basis)
-    support = calibration.strictest_rate(len(enrolled)), calibration.support_in_words(len(enrolled))
-    return Training(len(samples), len(digests), len(basis.components), len(enrolled), *support)
+    size = len(enrolled)
+    support = calibration.strictest_rate(size), calibration.support_in_words(size) + again
+    return Training(len(samples), len(digests), len(basis.components), size, *support)
 
 
 def _capped(albums: list[list[Any]]) -> list[list[Any]]:

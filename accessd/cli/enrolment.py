@@ -58,7 +58,9 @@ def enroll(
     _report(outcome, as_json)
     if outcome.result is Result.REFUSED:
         raise SystemExit(1)
-    _remind_to_train(enroller)
+    if look_alike:
+        note("If the door cannot tell them from a colleague, neither gets in by face alone.")
+    _note_caveat(enroller)
 
 
 @click.command("import", cls=Command)
@@ -87,7 +89,7 @@ def import_people(folder: Path, consent: str, as_json: bool) -> None:
         note(f"{photo}: It is in nobody's folder. {LAYOUT}")
     summary = ", ".join(f"{results[result]:,} {result}" for result in Result if results[result])
     note(f"{summary}; {counted(left_out, 'photo')} left out.")
-    _remind_to_train(enroller)
+    _note_caveat(enroller)
     if left_out or results[Result.REFUSED]:
         raise SystemExit(1)
 
@@ -108,6 +110,6 @@ def _report(outcome: "Outcome", as_json: bool) -> None:
         report(as_json, record, "")
 
 
-def _remind_to_train(enroller: "Enroller") -> None:
-    if enroller.engine is None:
-        note("Nobody is recognised until you run `accessd train eigenfaces`.")
+def _note_caveat(enroller: "Enroller") -> None:
+    if caveat := enroller.caveat():
+        note(caveat)

@@ -139,8 +139,8 @@ def _check_can_write(page: Path) -> None:
         raise AccessdError("--report needs the reports extra: pip install '.[reports]'.")
     if page.is_dir() or not os.access(page if page.exists() else page.parent, os.W_OK):
         raise AccessdError(f"Cannot write {page}. Name a file in a folder that you can write to.")
-    if page.is_file() and page.suffix.lower() not in (".html", ".htm"):
-        raise AccessdError(f"{page} exists and is not a report. Name a file that ends in .html.")
+    if page.suffix.lower() not in (".html", ".htm") and (page.suffix or page.is_file()):
+        raise AccessdError(f"The report is a web page. Name a file that ends in .html, not {page}.")
 
 
 def _write(page: Path, html: str) -> None:

@@ -14,6 +14,7 @@ from accessd.cli.common import (
     json_option,
     load_settings,
     no_cache_option,
+    note,
     open_desk,
     progress,
     report,
@@ -62,7 +63,8 @@ def train() -> None:
 def eigenfaces(folder: Path | None, as_json: bool) -> None:
     """Train on DIR, a folder of photos per person, or else on the enrolled faces.
 
-    Do it once: whoever is enrolled later is only projected onto the result.
+    Do it once: whoever is enrolled later is only projected onto the result. Doing it again
+    replaces any calibration.
     """
     from accessd.admin.training import train_eigenfaces
 
@@ -90,14 +92,18 @@ def calibrate(folder: Path, groups: Path | None, no_cache: bool, as_json: bool) 
     from accessd.admin.calibration import calibrate
 
     done = calibrate(open_desk(), folder, groups, progress, cached=not no_cache)
-    one, other, score = done.closest_strangers
-    words = (
+    lines = [
         f"Calibrated on {done.photos:,} photos of {done.people:,} people "
-        f"({done.distinct_pairs:,} distinct pairs).\n"
-        f"With {done.enrolled:,} enrolled, the threshold is {done.threshold:.3f}. "
-        f"The stranger rate holds for up to {done.most_enrolled:,} enrolled.\n"
-        f"The closest strangers are {one} and {other}, at {score:.3f}. If their folders show one "
-        "person, the threshold is needlessly high: correct that, and calibrate again.\n"
-        "`accessd evaluate` on other people shows how many of the staff it will miss."
-    )
-    report(as_json, asdict(done), words)
+        f"({done.distinct_pairs:,} distinct pairs).",
+        f"With {done.enrolled:,} enrolled, the threshold is {done.threshold:.3f}.",
+        f"The stranger rate holds for up to {done.most_enrolled:,} enrolled. With more, no face "
+        f"opens the door. Above {done.largest_tried:,}, thresholds are extrapolated.",
+    ]
+    if done.fnir is not None:
+        lines.append(
+            f"Enrolled from one photo, these people would be missed in {done.fnir:.1%} of tries. "
+            "Check with `accessd evaluate` on others."
+        )
+    report(as_json, asdict(done), "\n".join(lines))
+    if done.small_groups:
+        note(f"Too small to make the rate hold within them: {', '.join(done.small_groups)}.")

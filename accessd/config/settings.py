@@ -231,8 +231,11 @@ class Settings(Section):
         if self.recognition.stranger_rate > RecognitionSettings().stranger_rate:
             rate = rate_in_words(self.recognition.stranger_rate)
             notes.append(f"The stranger rate is loosened to {rate}.")
-        if self.door.face_tries > DoorSettings.model_fields["face_tries"].default:
-            notes.append(f"Face entry pauses only after {self.door.face_tries} failures in a row.")
+        limit, usual = self.door.limit, DoorSettings(id=self.door.id).limit
+        if limit.tries > usual.tries or limit.pause_s < usual.pause_s:
+            notes.append(
+                f"Strangers get more tries: {limit.tries} before a pause of {limit.pause_s:g} s."
+            )
         if not self.recognition.liveness:
             notes.append("Liveness is off: a photo of someone passes for them.")
         return notes

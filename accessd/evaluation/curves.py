@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from accessd.evaluation.rates import own_scores
 from accessd.trials.tries import Trials
 from accessd.vision.faces import Floats
 
@@ -27,8 +26,10 @@ class Point:
 
 
 class Curve:
+    """By the score alone: the rule for look-alikes is no part of it."""
+
     def __init__(self, trials: Trials) -> None:
-        self.staff: Floats = np.sort(own_scores(trials.staff))
+        self.staff: Floats = np.sort(trials.own_scores())
         self.strangers: Floats = np.sort(trials.strangers.score)
         # Between two of the staff's scores, raising the threshold only ever helps.
         self._found = np.unique(self.staff[np.isfinite(self.staff)])

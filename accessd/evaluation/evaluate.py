@@ -53,17 +53,21 @@ class Evaluation:
         # What can be refused quickly comes before the long wait.
         self._groups = read_groups(request.groups, names) if request.groups else {}
         listed = pairs.read_pairs(request.pairs, album.people) if request.pairs else None
-        self._check_size(len(names) - 1, f"there are {len(names):,} people")
+        self._check_size(len(names) - 1, f"the people number {len(names):,}")
         surveyed = survey(album.people, engine, progress, cached=request.cached)
         kept = fair(surveyed, engine)
         self.left_out = len(album.loose) + len(surveyed) - len(kept)
-        self.refused = Counter(photo.reading.flaw for photo in kept if photo.reading.flaw)
+        self.refused = {photo.file: photo.reading.flaw for photo in kept if photo.reading.flaw}
+        self.without_photos = [name for name, files in album.people.items() if not files]
         self.crowd = Crowd.of(names, kept)
         self.people = len({photo.person for photo in kept})
         most = self._most_enrolled(self.crowd.everyone)
-        photos = "a usable photo" if request.photos == 1 else f"{request.photos} usable photos"
-        eligible = len(self.crowd.eligible(self.crowd.everyone, request.photos))
-        self._check_size(most, f"{eligible:,} people have {photos}")
+        if (best := int(self.crowd.count(self.crowd.enrollable).max())) < request.photos > 1:
+            raise AccessdError(
+                f"Nobody has {request.photos} usable photos. Use --photos {max(best - 1, 1)} or "
+                "fewer, which leaves one to try."
+            )
+        self._check_size(most, "too few people have enough usable photos")
         self.size = request.gallery_size or min(USUAL_GALLERY, (most + 1) // 2)
         self.threshold = engine.calibration.threshold(self.size, request.rate)
         self.trials = self._run(self.crowd.everyone, self.size, TRIES)
@@ -77,6 +81,13 @@ class Evaluation:
     @property
     def shortfall(self) -> str | None:
         return self.engine.calibration.shortfall(self.size, self.request.rate)
+
+    def failures_to_enrol(self) -> list[str]:
+        """People with enough photos, of which enrolment refuses too many."""
+        crowd, needed = self.crowd, self.request.photos
+        has_enough = np.bincount(crowd.owner, minlength=len(crowd.names)) >= needed
+        failed = has_enough & (crowd.count(crowd.enrollable) < needed)
+        return [crowd.names[person] for person in np.flatnonzero(failed)]
 
     def ungrouped(self) -> set[int]:
         grouped = {person for members in self._groups.values() for person in members.tolist()}
@@ -117,8 +128,9 @@ class Evaluation:
             **self.rates.as_json(),
             "people": self.people,
             "photos": len(self.crowd.owner),
-            "no_face": self.refused[Reason.NO_FACE],
-            "refused": dict(self.refused),
+            "no_face": list(self.refused.values()).count(Reason.NO_FACE),
+            "refused": Counter(self.refused.values()),
+            "failures_to_enrol": len(self.failures_to_enrol()),
             "gallery_size": self.size,
             "enrolment_photos": self.request.photos,
             "galleries": len(self.trials.enrolled),
@@ -140,7 +152,7 @@ class Evaluation:
             fix = f"Use --gallery-size {most} or less" if most else "Add people or photos"
             raise AccessdError(
                 f"Cannot enrol {wanted:,} and leave a stranger: in {self.request.folder}, "
-                f"{because}. {fix}{', or fewer --photos' if self.request.photos > 1 else ''}."
+                f"{because}. {fix}."
             )
 
     def _run(self, people: Ints, size: int, effort: int) -> tries.Trials:

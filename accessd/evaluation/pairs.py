@@ -9,6 +9,7 @@ import numpy as np
 
 from accessd.core.errors import AccessdError
 from accessd.core.people import folded
+from accessd.evaluation.rates import wilson
 from accessd.recognition.background import Background
 from accessd.trials.survey import Photo
 from accessd.trials.text import read_text
@@ -28,7 +29,7 @@ class Pairs:
 @dataclass(frozen=True)
 class PairAccuracy:
     accuracy: float
-    accuracy_standard_error: float
+    accuracy_bounds: tuple[float, float]
     photo_pairs: int
     photo_pairs_without_a_face: int
 
@@ -86,14 +87,13 @@ def similarities(pairs: Pairs, surveyed: Sequence[Photo], background: Background
 
 def accuracy(pairs: Pairs, scores: Floats) -> PairAccuracy:
     """Each fold is judged at the threshold that is best on the others."""
-    found, results = np.isfinite(scores), []
+    found, right = np.isfinite(scores), 0
     for fold in pairs.folds:
         threshold = _best_threshold(np.delete(scores, fold), np.delete(pairs.same, fold))
         # Without a face the answer is wrong, even where "two people" would be a lucky guess.
-        results.append(np.mean(((scores >= threshold) == pairs.same)[fold] & found[fold]))
-    error = float(np.std(results, ddof=1) / np.sqrt(len(results)))
-    mean = float(np.average(results, weights=[len(fold) for fold in pairs.folds]))
-    return PairAccuracy(mean, error, len(scores), int((~found).sum()))
+        right += int(np.sum(((scores >= threshold) == pairs.same)[fold] & found[fold]))
+    share = right / len(scores)
+    return PairAccuracy(share, wilson(share, len(scores)), len(scores), int((~found).sum()))
 
 
 def _best_threshold(scores: Floats, same: Bools) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from accessd.trials.tries import Trials, Tries
-from accessd.vision.faces import Bools, Floats, Ints
+from accessd.vision.faces import Bools, Ints
 
 Z_95 = 1.96
 
@@ -34,10 +34,10 @@ class Rate:
 
     def in_words(self, sample: str) -> str:
         if self.value is None:
-            return "not measured: no photo was left to try"
+            return "not measured"
         return (
-            f"{percent(self.value)} ({self.errors:,} of {self.tries:,} tries, {self.sample:,} "
-            f"{sample}; 95% bounds {percent(self.low)} to {percent(self.high)})"
+            f"{percent(self.value)} ({self.errors:,} of {self.tries:,} tries; {sample}: "
+            f"{self.sample:,}; 95% bounds {percent(self.low)} to {percent(self.high)})"
         )
 
 
@@ -51,7 +51,7 @@ class Rates:
     @classmethod
     def of(cls, trials: Trials, threshold: float) -> "Rates":
         staff = trials.staff
-        right = (staff.closest == staff.person) & np.isfinite(staff.score)
+        right = np.isfinite(trials.own_scores())
         passed = is_named(staff, threshold)
         rank1 = float(right.mean()) if len(staff) else None
         fnir = by_people(staff.person, ~(right & passed))
@@ -69,11 +69,6 @@ class Rates:
 def is_named(tries: Tries, threshold: float) -> Bools:
     """As the door's matcher decides: a look-alike is not named."""
     return (tries.score >= threshold) & (tries.rival_score < threshold)
-
-
-def own_scores(staff: Tries) -> Floats:
-    """Minus infinity where no threshold would help."""
-    return np.where(staff.closest == staff.person, staff.score, np.float32(-np.inf))
 
 
 def by_people(person: Ints, errors: Bools) -> Rate:
@@ -110,6 +105,8 @@ def wilson(share: float, count: float) -> tuple[float, float]:
 def percent(share: float | None) -> str:
     if share is None:
         return "not measured"
+    if 0 < share < 1e-6:
+        return "under 0.0001%"
     if 0 < share < 0.01:
         return f"{np.format_float_positional(float(f'{share * 100:.2g}'), trim='-')}%"
     return f"{share:.1%}" if share else "0%"

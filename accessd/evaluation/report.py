@@ -7,25 +7,22 @@ import numpy as np
 
 from accessd.core.rates import rate_in_words
 from accessd.evaluation import charts, words
+from accessd.evaluation.curves import Point
 from accessd.evaluation.evaluate import Evaluation
 from accessd.evaluation.rates import Rate, is_named, percent
 from accessd.evaluation.spoofs import Showing
 from accessd.vision.faces import Ints
 
-POINT_NAMES = {
-    "access_control": "Access control",
-    "investigation": "Investigation",
-    "least_cost": "Least cost",
-}
 SHOWN_PEOPLE = 30
 
 
 def rates_page(evaluation: Evaluation) -> str:
     by_size, curve = evaluation.by_gallery_size(), evaluation.curve
     figures = {"fpir": charts.against_size(by_size, evaluation.request.rate)}
-    points = {POINT_NAMES[name]: point for name, point in evaluation.operating_points.items()}
+    points = {words.POINTS[name]: point for name, point in evaluation.operating_points.items()}
     if curve:
-        points = {"This door": curve.at(evaluation.threshold)} | points
+        fpir, fnir = evaluation.rates.fpir.value or 0, evaluation.rates.fnir.value or 0
+        points = {"This door": Point(evaluation.threshold, fpir, fnir, 1 - fnir)} | points
         figures |= {
             "roc": charts.roc(curve, points),
             "det": charts.det(curve, points),

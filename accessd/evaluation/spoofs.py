@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from accessd.core.errors import AccessdError
 from accessd.core.events import Reason
 from accessd.evaluation.bench import Bench
 from accessd.evaluation.rates import Rate, by_people
@@ -42,14 +43,15 @@ class Showing:
 
     def door_in_words(self) -> str:
         if self.outcomes is None:
-            return "not tried at the door, with no live frames of the same person"
+            return "not tried at the door, which needs a folder of this person in live/"
         counts = ", ".join(f"{count} {reason}" for reason, count in Counter(self.outcomes).items())
         return f"{'admitted' if self.admitted else 'not admitted'} ({counts or 'no approach'})"
 
 
 def kinds_in(root: Path) -> dict[str, Path]:
     """Empty unless the folder is laid out for this."""
-    found = {each.name.lower(): each for each in subfolders(root)} if root.is_dir() else {}
+    folders = subfolders(root) if root.is_dir() else []
+    found = {each.name.lower().removesuffix("s"): each for each in folders}
     kinds = {kind: found[kind] for kind in (LIVE, *ATTACKS) if kind in found}
     return kinds if LIVE in kinds and len(kinds) > 1 else {}
 
@@ -59,7 +61,12 @@ def show(kinds: dict[str, Path], bench: Bench, progress: Progress) -> Iterator[S
     album = {person.name: photos_in(person) for person in subfolders(kinds[LIVE])}
     live = [each for each in survey(album, engine, progress, cached=False) if not each.reading.flaw]
     folders = [(kind, f) for kind, top in kinds.items() for f in (top, *subfolders(top))]
-    for kind, folder in progress([each for each in folders if photos_in(each[1])], "Playing"):
+    folders = [(kind, folder) for kind, folder in folders if photos_in(folder)]
+    if empty := kinds.keys() - {kind for kind, _ in folders}:
+        raise AccessdError(
+            f"{kinds[min(empty)]} holds no frames. Give it a folder for each person."
+        )
+    for kind, folder in progress(folders, "Playing"):
         person = None if folder is kinds[kind] else folder.name
         matcher = Matcher(engine.calibration, settings.stranger_rate)
         # From all their frames, so that an attack has its best chance of matching.
@@ -70,9 +77,12 @@ def show(kinds: dict[str, Path], bench: Bench, progress: Progress) -> Iterator[S
         with closing(Replay(open_reel(folder))) as camera:
             while frame := camera.read():
                 outcomes += doorway.observe(frame)
-                faces = stills.prominent_faces(frame.image, engine.detector)[:1]
-                scores = [liveness.score(surroundings(frame.image, face)) for face in faces]
-                passed.append(max(scores, default=0) >= MIN_LIVENESS)
+                if faces := stills.prominent_faces(frame.image, engine.detector):
+                    passed.append(
+                        liveness.score(surroundings(frame.image, faces[0])) >= MIN_LIVENESS
+                    )
+                elif kind == LIVE:  # an attack that shows no face is no test of the check
+                    passed.append(False)
         reasons = [outcome.reason for outcome in outcomes + doorway.finish()]
         yield Showing(kind, person, len(passed), sum(passed), reasons if vectors else None)
 

@@ -1,10 +1,19 @@
 """An evaluation in words, for the terminal and the report alike."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from accessd.core.rates import rate_in_words
 from accessd.evaluation.evaluate import Evaluation
 from accessd.evaluation.rates import Rates, percent
 
 PAIRS = "distinct pairs of people"
+POINTS = {
+    "access_control": "Access control",
+    "investigation": "Investigation",
+    "least_cost": "Least cost",
+}
+EXAMPLES = 3
 
 
 def summary(evaluation: Evaluation) -> str:
@@ -21,8 +30,15 @@ def summary(evaluation: Evaluation) -> str:
     if pairs := evaluation.pairs:
         lines.append(
             f"Pair accuracy              {pairs.accuracy:.2%} ({pairs.photo_pairs:,} pairs of "
-            f"photos, standard error {pairs.accuracy_standard_error:.2%})"
+            f"photos; 95% bounds {' to '.join(map(percent, pairs.accuracy_bounds))})"
         )
+    if points := evaluation.operating_points:
+        lines += ["", "Other thresholds, picked on these very photos"]
+        lines += [
+            f"  {POINTS[name]:15} {point.threshold:6.3f}  FPIR {percent(point.fpir)}, "
+            f"FNIR {percent(point.fnir)}"
+            for name, point in points.items()
+        ]
     for label, of_group in group_rows(evaluation):
         lines += ["", label, f"  FPIR  {of_group.fpir.in_words(PAIRS)}"]
         lines.append(f"  FNIR  {of_group.fnir.in_words('people')}")
@@ -31,20 +47,25 @@ def summary(evaluation: Evaluation) -> str:
 
 def setup(evaluation: Evaluation) -> str:
     engine, request = evaluation.engine, evaluation.request
+    purpose = "is NOT calibrated" if evaluation.shortfall else "is calibrated"
     return (
         f"{len(evaluation.crowd.owner):,} photos of {evaluation.people:,} people, through "
         f"{engine.detector.name} and {engine.embedder.name}. {len(evaluation.trials.enrolled):,} "
         f"random galleries of {evaluation.size:,}, each person enrolled from {request.photos} of "
-        f"their photos. The threshold for {rate_in_words(request.rate)} is "
-        f"{evaluation.threshold:.3f}."
+        f"their photos. The threshold, {evaluation.threshold:.3f}, {purpose} for "
+        f"{rate_in_words(request.rate)}."
     )
 
 
 def refusals(evaluation: Evaluation) -> str:
-    counts = ", ".join(f"{count:,} {why}" for why, count in evaluation.refused.most_common())
-    if not counts:
+    if not (refused := evaluation.refused):
         return "A usable face was found in every photo."
-    return f"Photos refused: {counts}. They count as misses, and not as strangers' tries."
+    counts = ", ".join(f"{count:,} {why}" for why, count in Counter(refused.values()).most_common())
+    files = [f"{file.parent.name}/{file.name}" for file in refused]
+    return (
+        f"Photos refused: {counts} ({_some(files)}). Those of someone enrolled count as misses; "
+        "a stranger's are not tried."
+    )
 
 
 def warnings(evaluation: Evaluation) -> list[str]:
@@ -60,9 +81,20 @@ def warnings(evaluation: Evaluation) -> list[str]:
             f"Left out: {evaluation.left_out:,} of the photos, as copies, as being in nobody's "
             "folder, or as showing someone whom the engine was trained on."
         )
-    if others := evaluation.ungrouped():
-        notes.append(f"In no group: {len(others):,} of the people, such as {names[min(others)]}.")
+    for people, what in (
+        (evaluation.without_photos, "With no photo directly in their folder"),
+        (evaluation.failures_to_enrol(), "Could not be enrolled, and so are not in the FNIR"),
+        ([names[person] for person in sorted(evaluation.ungrouped())], "In no group"),
+    ):
+        if people:
+            notes.append(f"{what}: {len(people):,} of the people ({_some(people)}).")
+    if not evaluation.curve:
+        notes.append("Nobody enrolled had a photo left to try. Add photos, or lower --photos.")
     return notes
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:EXAMPLES]) + (" and more" if len(names) > EXAMPLES else "")
 
 
 def group_rows(evaluation: Evaluation) -> list[tuple[str, Rates]]:

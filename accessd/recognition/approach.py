@@ -76,7 +76,8 @@ class Approach:
         if self.decided:
             return None
         self.decided = True
-        if not self._refusals and self._unjudged and (evidence := self._match()).failed_try:
+        # Leaving before a judgement must not hide a try, or a photo.
+        if self._unjudged and (evidence := self._verdict()).failed_try:
             self._refusals.append(evidence)
         flaw = max(self._flaws, key=self._flaws.__getitem__, default=Reason.LEFT_EARLY)
         if not self._refusals:
@@ -91,22 +92,26 @@ class Approach:
     def _judge(self) -> Evidence | None:
         if len(self._unjudged) < EARLY_FRAMES:
             return None
-        evidence = self._match()
         if len(self._unjudged) < FRAMES_PER_JUDGEMENT:
+            evidence = self._match()
             strong = (evidence.score or 0) - (evidence.threshold or 0) >= EARLY_MARGIN
             return evidence if strong and self._liveness() >= EARLY_LIVENESS else None
-        if not evidence.failed_try:
-            if self._liveness() >= MIN_LIVENESS:
-                return evidence
-            evidence = replace(evidence, reason=Reason.NOT_LIVE, person_key=None, failed_try=True)
+        if not (evidence := self._verdict()).failed_try:
+            return evidence
         self._refusals.append(evidence)
         self._unjudged = []
         return None
+
+    def _verdict(self) -> Evidence:
+        if (evidence := self._match()).failed_try or self._liveness() >= MIN_LIVENESS:
+            return evidence
+        return replace(evidence, reason=Reason.NOT_LIVE, person_key=None, failed_try=True)
 
     def _match(self) -> Evidence:
         return self._matcher.match([each.vector for each in self._unjudged])
 
     def _liveness(self) -> float:
-        """Of the frames that made the match: a live stranger's must not vouch for a photo's."""
+        """Also of just the frames that made the match: a stranger must not vouch for a photo."""
+        scores = np.array([each.live for each in self._unjudged])
         made_it = self._matcher.witnesses([each.vector for each in self._unjudged])
-        return float(np.mean([self._unjudged[index].live for index in made_it]))
+        return float(min(scores.mean(), scores[made_it].mean()))

@@ -12,13 +12,20 @@ from accessd.recognition.background import Background, log_interpolated
 
 # A fitted tail is believed this many times beyond the rarest event that its pairs could show.
 MAX_EXTRAPOLATION = 30
+# Fewer pairs, those of 25 people, say too little of the tail's shape to be believed so far.
+PAIRS_FOR_FULL_REACH = 300
 # For rates such as 0.01%, which as floats are a hair below 1e-4.
 TOLERANCE = 1 + 1e-9
 
 
+def reach(pairs: int) -> float:
+    """The tail is believed down to one match in this many comparisons."""
+    return pairs * max(1, MAX_EXTRAPOLATION * min(1, pairs / PAIRS_FOR_FULL_REACH))
+
+
 def most_enrolled(pairs: int, rate: float) -> int:
     """A stranger is compared with everyone enrolled, so more people need more pairs."""
-    return min(int(rate * TOLERANCE * MAX_EXTRAPOLATION * pairs), MAX_PEOPLE)
+    return min(int(rate * TOLERANCE * reach(pairs)), MAX_PEOPLE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +41,8 @@ class Calibration:
     background: Background
 
     def strictest_rate(self, people: int) -> float | None:
-        reach = max(people, 1) / (MAX_EXTRAPOLATION * self.pairs) if self.pairs else 1
-        return max(reach, self.strictest) if reach <= self.rates[-1] else None
+        rate = max(people, 1) / reach(self.pairs) if self.pairs else 1
+        return max(rate, self.strictest) if rate <= self.rates[-1] else None
 
     def supports(self, people: int, rate: float) -> bool:
         limit = self.strictest_rate(people)

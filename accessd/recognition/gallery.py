@@ -68,14 +68,12 @@ class Gallery:
         self._keys[rows] = person_keys
         self._templates[rows] = mean_template(self.background.project(vectors))
 
-    def template(self, person_key: int) -> Floats:
-        template: Floats = self._templates[self._rows[person_key]]
-        return template
-
-    def search(self, probes: Floats) -> Matches:
+    def search(self, probes: Floats, besides: int | None = None) -> Matches:
         """The probes are rows, already projected. Somebody must be enrolled."""
         templates, each = self._templates[: len(self)], np.arange(len(probes))
         similarities = probes @ templates.T
+        if besides in self._rows:
+            similarities[:, self._rows[besides]] = -1
         rows = similarities.argmax(axis=1)
         similarity = similarities[each, rows]
         similarities[each, rows] = -1

@@ -7,7 +7,7 @@ import numpy as np
 from accessd.core.events import Reason
 from accessd.core.policy import Evidence
 from accessd.recognition.calibration import Calibration
-from accessd.recognition.gallery import Gallery, Matches
+from accessd.recognition.gallery import Gallery, Matches, mean_template
 from accessd.vision.faces import Floats
 
 
@@ -40,18 +40,20 @@ class Matcher:
         )
 
     def witnesses(self, frames: Sequence[Floats]) -> list[int]:
-        """Which of the frames that matched together are each similar enough by themselves."""
-        template = self.gallery.template(int(self._search(frames).keys[0]))
-        similarities = self.gallery.background.project(np.array(frames)) @ template
-        return np.flatnonzero(similarities >= min(self.threshold, similarities.max())).tolist()
+        """Of frames that matched together, those that match by themselves, or else the best."""
+        found = self.gallery.search(self.gallery.background.project(np.array(frames)))
+        scores = np.where(found.keys == self._search(frames).keys[0], found.score, -np.inf)
+        return np.flatnonzero(scores >= min(self.threshold, scores.max())).tolist()
 
-    def taken_for(self, vectors: Sequence[Floats], besides: int | None) -> int | None:
-        """Someone else whom any of these photos matches."""
+    def taken_for(self, faces: Sequence[Floats], besides: int | None) -> int | None:
+        """Someone else whom any of a person's faces matches, or the template made of them all."""
         if not self.gallery:
             return None
-        found = self.gallery.search(self.gallery.background.project(np.array(vectors)))
-        keys = found.keys[found.score >= self.threshold].tolist()
-        return next((key for key in keys if key != besides), None)
+        projected = self.gallery.background.project(np.array(faces))
+        found = self.gallery.search(np.vstack([projected, mean_template(projected)]), besides)
+        return (
+            int(found.keys[found.score.argmax()]) if found.score.max() >= self.threshold else None
+        )
 
     def _search(self, frames: Sequence[Floats]) -> Matches:
         # Left short of unit length, the mean scores no higher than its frames do on average.

@@ -46,11 +46,8 @@ def prominent_faces(image: Image, detector: Detector, *, every_rival: bool = Fal
     whole = [face for face in faces if _is_whole(face, image)]
     if (subject := next((face for face in whole if _is_central(face, image)), None)) is None:
         return faces
-    others = (face for face in whole if face is not subject)
-    return [
-        subject,
-        *(face for face in others if face.size >= subject.size * RIVAL_SIZE_OFF_CENTRE),
-    ]
+    least = subject.size * RIVAL_SIZE_OFF_CENTRE
+    return [subject, *(face for face in whole if face is not subject and face.size >= least)]
 
 
 def _is_whole(face: Face, image: Image) -> bool:

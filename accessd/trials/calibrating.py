@@ -52,11 +52,15 @@ def calibrate(sets: Sequence[tuple[Crowd, Groups]], progress: Progress = quietly
         [Fold(crowd, people, people)]
         for crowd, groups in sets
         for people in (crowd.everyone, *groups.values())
-        if len(people) == len(crowd.names) or len(crowd.eligible(people, 1)) >= MIN_GROUP
+        if len(people) == len(crowd.names) or is_large(crowd, people)
     ]
     table = fit_table(populations, space, progress=progress)
     cohort = backgrounds.fit_cohort(crowds, space)
     return replace(table, background=replace(table.background, cohort=cohort))
+
+
+def is_large(crowd: Crowd, group: Ints) -> bool:
+    return len(crowd.eligible(group, 1)) >= MIN_GROUP
 
 
 def fit_table(
@@ -84,7 +88,7 @@ def _thresholds(tails: Sequence[dict[int, Tail]], people: int) -> list[float]:
     """The highest that any kind of stranger asks for, from its largest gallery up to this size."""
     nearest = [each[max(size for size in each if size <= people)] for each in tails if each]
     slope = nearest[0].slope
-    return [round(max(t.threshold(people, rate, slope) for t in nearest), 3) for rate in RATES]
+    return [max(tail.threshold(people, rate, slope) for tail in nearest) for rate in RATES]
 
 
 def _tails(

@@ -29,7 +29,9 @@ def read_groups(path: Path, names: Sequence[str]) -> dict[str, Ints]:
     except csv.Error as error:
         raise AccessdError(f"{path} is not a CSV file: {error}. {EXPECTED}") from error
     if not (rows := max(readings, key=len)):
-        raise AccessdError(f"{path} puts nobody from the folder in a group. {EXPECTED}")
+        raise AccessdError(
+            f"{path} puts nobody from the folder, such as {names[0]}, in a group. {EXPECTED}"
+        )
     spellings: dict[str, str] = {}
     members: dict[str, set[int]] = defaultdict(set)
     for place, group in rows:

@@ -14,7 +14,9 @@ SLOPE_PAIRS = 100
 HEIGHT_PAIRS = 20
 MAX_TAIL_SHARE = 0.1
 MIN_TAIL_TRIES = 30
-JUST_ABOVE = 0.001
+# Of the scores' deviation. A flatter tail is a few pairs seen many times.
+MIN_SLOPE = 0.3
+JUST_ABOVE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +29,13 @@ class Tail:
 
     @classmethod
     def of(cls, scores: Floats, size: int, pairs: int) -> "Tail":
-        return cls(size, pairs, np.sort(np.arctanh(np.clip(scores, -0.999, 0.999)))[::-1])
+        return cls(size, pairs, np.sort(np.arctanh(np.clip(scores, -0.99999, 0.99999)))[::-1])
 
     @property
     def slope(self) -> float:
         """By how much z rises when the rate falls by a factor of e."""
         tail = self.z[: self._tries_beyond(SLOPE_PAIRS) + 1]
-        return float(np.mean(tail - tail[-1]))
+        return max(float(np.mean(tail - tail[-1])), MIN_SLOPE * float(self.z.std()))
 
     def threshold(self, people: int, rate: float, slope: float) -> float:
         """The slope is the largest set's: a small set does not reach far enough to show its own."""
@@ -41,7 +43,7 @@ class Tail:
         start = max(self._tries_beyond(HEIGHT_PAIRS), int(allowed / MARGIN))
         fitted = self.z[start] + slope * math.log(max(start * MARGIN / allowed, 1))
         # Whatever the curve says, the rate must hold for the tries that were seen.
-        return math.tanh(max(fitted, self.z[int(allowed)] + JUST_ABOVE))
+        return math.ceil(1000 * math.tanh(max(fitted, self.z[int(allowed)] + JUST_ABOVE))) / 1000
 
     def _tries_beyond(self, pairs: int) -> int:
         share = min(pairs * self.size / self.pairs, MAX_TAIL_SHARE)

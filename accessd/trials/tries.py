@@ -61,6 +61,11 @@ class Trials:
         )
         return Trials(self.enrolled, staff, strangers)
 
+    def own_scores(self) -> Floats:
+        """The staff's, with minus infinity where no threshold would help."""
+        is_right = self.staff.closest == self.staff.person
+        return np.where(is_right, self.staff.score, np.float32(-np.inf))
+
     def closest_strangers(self, names: Sequence[str], count: int) -> list[tuple[str, str, float]]:
         """With their score. One person in two folders shows here."""
         strangers, closest = self.strangers, dict[tuple[str, str], float]()

@@ -26,7 +26,10 @@ def read_album(root: Path) -> Album:
     people = {folder.name: photos_in(folder) for folder in subfolders(root)}
     if not any(people.values()):
         # Going deeper would make one person of a whole team's folder.
-        raise AccessdError(f"No folder directly in {root} holds photos. {LAYOUT}")
+        message = f"No folder directly in {root} holds photos. {LAYOUT}"
+        if len(people) == 1:
+            message += f" If their folders are in {root / min(people)}, name that."
+        raise AccessdError(message)
     return Album(people, photos_in(root))
 
 

@@ -29,6 +29,8 @@ class OwnModel:
         self.name = f"onnx-{hashlib.sha256(graph + feeding).hexdigest()[:12]}"
         try:
             self._network = Network(graph, threads)
+            if (side_px := self._network.side_px) not in (settings.size, None):
+                raise ValueError(f"it wants `size: {side_px}`")
             length = len(self.embed(np.zeros((ALIGNED_PX, ALIGNED_PX, 3), np.uint8)).vector)
         except Exception as error:  # onnxruntime's errors have no common base
             cause = " ".join(str(error).rpartition(" : ")[2].split()).rstrip(".")

@@ -28,6 +28,7 @@ class Network:
         first = self._session.get_inputs()[0]
         self._input = first.name
         self._channels_last = first.shape[3:] == [3]
+        self.side_px = next((n for n in first.shape[2:3] if isinstance(n, int)), None)  # if fixed
 
     def run(self, image: Image) -> list[Floats]:
         """Every output for one height x width x channels picture, without the batch axis."""

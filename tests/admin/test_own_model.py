@@ -1,5 +1,7 @@
 """An admin's own embedder: here SFace, rebuilt to want its input in other ways."""
 
+import shutil
+
 import numpy as np
 import onnx
 import pytest
@@ -88,7 +90,7 @@ def test_running_door_takes_up_a_calibration(door, album, start, pi):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"size": 112}, "Expected: 224"),
+        ({"size": 112}, "it wants `size: 224`"),
         ({"path": "missing.onnx"}, "Cannot read the model"),
         ({"path": "accessd.yaml"}, "is not an ONNX model"),
     ],
@@ -100,3 +102,20 @@ def test_model_that_does_not_fit_is_explained(door, model_file, change, cause):
 
 def test_built_in_calibration_cannot_be_replaced_by_a_weaker_one(site, album):
     assert "comes calibrated" in site.cli("calibrate", album, status=1).stderr
+
+
+def test_mistake_in_the_folder_or_the_settings_replaces_no_calibration(door, album, model_file):
+    door.set(recognition={"stranger_rate": "1 in 1,000"})
+    shutil.copytree(album / "s10", album / "again")
+    assert "again and s10 are more alike" in door.cli("calibrate", album, status=1).stderr
+    shutil.rmtree(album / "again")
+    door.set(recognition={"embedder": {"path": str(model_file), **FEEDING, "std": 20_000}})
+    assert "mean, std and channels" in door.cli("calibrate", album, status=1).stderr
+    assert door.events("engine.") == []
+
+
+def test_enrolling_past_what_the_calibration_supports_says_so(door, album):
+    door.set(recognition={"stranger_rate": "1 in 8,000"})
+    assert door.json("calibrate", album)[0]["most_enrolled"] == len(STAFF)
+    result = door.cli("enroll", "s10", ORL["s10"][0], "--consent", "test")
+    assert "does not open the door" in result.stderr

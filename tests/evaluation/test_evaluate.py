@@ -49,6 +49,14 @@ def test_photos_without_a_face_are_misses(album):
     assert result["fnir"] > 0.5 > result["rank1"]
 
 
+def test_someone_who_cannot_be_enrolled_is_named(album):
+    (album / "blank").mkdir()
+    cv2.imwrite(str(album / "blank" / "wall.png"), empty_frame())
+    result = evaluate(album, "--json")
+    assert json.loads(result.stdout)["failures_to_enrol"] == 1
+    assert "not in the FNIR: 1 of the people (blank)" in result.stderr
+
+
 def test_second_run_embeds_nothing_and_gives_the_same(album, monkeypatch):
     first = figures(album)
     monkeypatch.delattr(SFace, "embed")
@@ -110,7 +118,7 @@ def test_with_one_photo_each_only_strangers_are_measured(tmp_path):
     ("options", "advice"),
     [
         (["--gallery-size", 8], "--gallery-size 7 or less"),
-        (["--photos", 5], "fewer --photos"),
+        (["--photos", 5], "Use --photos 3 or fewer"),
         (["--report", "missing/report.html"], "Cannot write"),
         (["--groups", "missing.csv"], "missing.csv"),
     ],

@@ -92,6 +92,7 @@ def test_too_few_people_to_train_on_is_explained(door):
 
 
 def test_calibrating_leaves_out_the_people_that_were_trained_on(trained, tmp_path):
+    trained.set(recognition={"stranger_rate": "1 in 5"})
     refusal = trained.cli("calibrate", tmp_path / "training", status=1).stderr
     assert "trained on these people" in refusal
     everyone = orl_album(tmp_path / "everyone", ORL.keys())

@@ -133,6 +133,31 @@ def test_live_frames_of_a_similar_stranger_do_not_vouch_for_a_photo():
     assert play([stranger, photo, stranger, stranger, stranger] * 3) == [(15, Reason.NOT_LIVE)]
 
 
+def test_stranger_whom_only_the_allowance_keeps_out_does_not_vouch_for_a_photo():
+    *staff, stranger = alike(11)
+    stranger = unit(stranger + 0.1 * staff[0])
+    door = matcher(staff, usual=0.4)
+    assert door.match([stranger]).similarity > door.threshold > door.match([stranger]).score
+    approach = Approach(door)
+    photo, live = Glimpse(staff[0], Scores(), [0.0]), Glimpse(stranger, Scores(), [1.0])
+    assert not any(approach.add(frame) for frame in [photo, live, photo, live, photo])
+    assert approach.end().reason is Reason.NOT_LIVE
+
+
+def test_one_lucky_frame_does_not_pass_for_live():
+    assert play([glimpse(0.49, live=0)] * 4 + [glimpse(0.6, live=0.4)]) == [(6, Reason.NOT_LIVE)]
+
+
+def test_photo_that_is_shown_only_briefly_is_still_a_spoof():
+    assert play([glimpse(0.95, live=0.05)] * 4) == [(5, Reason.NOT_LIVE)]
+
+
+def test_newcomer_is_found_to_be_a_look_alike_by_their_whole_template():
+    faces, door = [probe(0.4, other) for other in range(1, 5)], matcher(AXES[[0, 9]])
+    assert [door.taken_for([face], None) for face in faces] == [None] * 4
+    assert (door.taken_for(faces, None), door.taken_for(faces, besides=1)) == (1, None)
+
+
 def test_commonest_flaw_is_the_reason_where_few_frames_passed_and_it_still_counts_as_a_try():
     approach = Approach(matcher(AXES[:1]))
     for frame in [Reason.TOO_DARK] * 8 + [glimpse(0.3)] * 5 + [Reason.BLURRED]:

@@ -3,7 +3,7 @@ import pytest
 
 from accessd.evaluation.rates import Rates
 from accessd.trials import backgrounds, tries
-from accessd.trials.calibrating import calibrate
+from accessd.trials.calibrating import Fold, calibrate, fit_table
 from accessd.trials.crowd import Plan
 from accessd.trials.tails import MARGIN, Tail
 from tests.crowds import crowd
@@ -49,3 +49,17 @@ def test_no_centre_of_the_cohort_is_anyones_template():
     assert len(centres) == 25
     assert (backgrounds.mean_faces(people, people.everyone) @ centres.T).max() < 0.65
     assert backgrounds.fit_space(people) is None
+
+
+@pytest.mark.parametrize("people", [4, 8, 14])
+def test_rate_that_a_few_people_are_said_to_support_holds_on_average(people):
+    others, excesses = crowd(300, seed=99, dimensions=128), []
+    for seed in range(4):
+        few = crowd(people, seed=seed, dimensions=128)
+        calibration = fit_table([[Fold(few, few.everyone, few.everyone)]], effort=20_000)
+        rate = calibration.strictest_rate(1)
+        trials = tries.run(
+            others, calibration.background, Plan.among(others.everyone, 1, 1, 40_000)
+        )
+        excesses.append(Rates.of(trials, calibration.threshold(1, rate)).fpir.value / rate)
+    assert np.mean(excesses) < 1

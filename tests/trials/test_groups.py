@@ -27,6 +27,7 @@ def read(tmp_path_factory):
     [
         CLEAN,
         CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n").encode("utf-16"),
         CLEAN.replace(",m", ";m").replace(",w", ";w").replace(",g", ";g"),
         "Staff, January\n\n" + CLEAN.replace("\n", "\n,\n").upper(),
@@ -36,6 +37,7 @@ def read(tmp_path_factory):
     ids=[
         "clean",
         "BOM",
+        "Windows",
         "UTF-16",
         "semicolons",
         "title and capitals",
