@@ -26,6 +26,7 @@ from accessd.vision.albums import read_album
 from accessd.vision.faces import Floats, Ints, unit
 
 RATE = 1e-4
+LOOSE_RATE = 1e-2  # at which there are enough errors to compare ways of judging
 TRIES = 200_000  # in each half
 HEADLINE = [Scene({"lfw": 100}), Scene({"muct": 50}), Scene({"georgia_tech": 10})]
 MINORITY = {"muct": 15, "lfw": 85}
@@ -63,7 +64,8 @@ def main(faces: Path, detector: str, splits: int, with_peers: bool) -> None:
                 print_rates(f"{scene}, {photos}", trials(crowd, halves, scene, photos))
     print("\nApproaches of several photos, enrolled from one")
     for scene in HEADLINE + HARD:
-        print_approaches(crowd, halves, scene)
+        for rate in (RATE, LOOSE_RATE):
+            print_approaches(crowd, halves, scene, rate)
     if with_peers:
         rows = np.array([not photo.person.startswith("orl/") for photo in world.photos])
         files = [photo.file for photo, wanted in zip(world.photos, rows, strict=True) if wanted]
@@ -96,25 +98,30 @@ def print_rates(label: str, tried: Trials) -> None:
     print(f"  FNIR {rates.fnir.in_words('people')}", flush=True)
 
 
-def print_approaches(crowd: Crowd, halves: list[Half], scene: Scene) -> None:
+def print_approaches(crowd: Crowd, halves: list[Half], scene: Scene, rate: float) -> None:
     """Each stranger with two photos or more shows them in turn, for all of an approach."""
-    came = admitted = by_any_photo = 0
+    came = admitted = by_any_photo = by_first_photo = 0
     for seed, half in enumerate(halves):
         for draw in draws(crowd, scene.plan(half, 1, TRIES), seed):
-            matcher = Matcher(half.calibration, RATE)
+            matcher = Matcher(half.calibration, rate)
             matcher.gallery.put_all(range(len(draw.enrolled)), crowd.enrolments[draw.enrolled])
             owners = crowd.owner[draw.strangers]
             several = np.bincount(owners)[owners] > 1
             shown, owners = draw.strangers[several], owners[several]
             found = matcher.gallery.search(half.calibration.background.project(crowd.probes[shown]))
-            came += len(np.unique(owners))
-            by_any_photo += len(np.unique(owners[found.score >= matcher.threshold]))
+            passed, firsts = (
+                found.score >= matcher.threshold,
+                np.unique(owners, return_index=True)[1],
+            )
+            came += len(firsts)
+            by_first_photo += int(passed[firsts].sum())
+            by_any_photo += len(np.unique(owners[passed]))
             # A mean is never more similar than its best frame, so the others need no try.
             for stranger in np.unique(owners[found.similarity >= matcher.threshold]):
                 admitted += is_admitted(matcher, crowd.probes[shown[owners == stranger]])
     print(
-        f"{scene}: {percent(admitted / came)} ({admitted} of {came:,}); "
-        f"by the best of their photos {percent(by_any_photo / came)} ({by_any_photo})"
+        f"{scene}, at {percent(rate)}: of {came:,}, {admitted} admitted; "
+        f"{by_first_photo} by one photo, and {by_any_photo} by their best"
     )
 
 

@@ -20,6 +20,11 @@ from accessd.vision.faces import Ints
 STAFF, STRANGERS = "#0072b2", "#d55e00"
 MARKS = (("o", "#000000"), ("s", "#009e73"), ("^", "#e69f00"), ("D", "#cc79a7"))
 MARK_STYLE: dict[str, Any] = {"mfc": "none", "mew": 2, "ms": 9, "clip_on": False}
+LEGEND_ABOVE: dict[str, Any] = {
+    "loc": "lower center",
+    "bbox_to_anchor": (0.5, 1.03),
+    "frameon": False,
+}
 CURVE_POINTS = 400
 NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 PERCENT = FuncFormatter(
@@ -29,9 +34,7 @@ FPIR_LABEL, FNIR_LABEL = "Strangers admitted (FPIR)", "Staff missed (FNIR)"
 
 
 def roc(curve: Curve, points: Mapping[str, Point]) -> str:
-    axes = _trade_off(curve, points, "Staff recognised (TPR)", recognised=True)
-    axes.legend(loc="lower right")
-    return _address(axes)
+    return _address(_trade_off(curve, points, "Staff recognised (TPR)", recognised=True))
 
 
 def det(curve: Curve, points: Mapping[str, Point]) -> str:
@@ -39,7 +42,6 @@ def det(curve: Curve, points: Mapping[str, Point]) -> str:
     axes.set_yscale("symlog", linthresh=_resolution(len(curve.staff)), linscale=0.4)
     axes.set_ylim(0, 1)
     axes.yaxis.set_major_formatter(PERCENT)
-    axes.legend(loc="best")
     return _address(axes)
 
 
@@ -59,6 +61,7 @@ def _trade_off(curve: Curve, points: Mapping[str, Point], label: str, *, recogni
     axes.set_xlim(0, 1)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PERCENT)
+    axes.legend(ncols=2, **LEGEND_ABOVE)
     return axes
 
 
@@ -77,7 +80,7 @@ def histograms(curve: Curve, points: Mapping[str, Point]) -> str:
         at_top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), **MARK_STYLE}
         axes.plot(point.threshold, 1, shape, color=colour, label=name, **at_top)
     axes.yaxis.set_major_formatter(PERCENT)
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1.03), ncols=3, frameon=False)
+    axes.legend(ncols=3, **LEGEND_ABOVE)
     return _address(axes)
 
 

@@ -17,6 +17,9 @@ FOLDS = 5
 TRIES = 60_000
 # Photos chosen to train on need not be like the door's, and then only a loose rate holds.
 STRICTEST_RATE = 0.01
+# In the folds, most of the staff were trained on. Staff enrolled later are as new to the basis as
+# any stranger, and so more like them.
+NEW_STAFF_FACTOR = 2
 
 
 def train(people: Sequence[Sequence[Image]]) -> tuple[Eigenfaces, Calibration]:
@@ -45,7 +48,8 @@ def train(people: Sequence[Sequence[Image]]) -> tuple[Eigenfaces, Calibration]:
     # The fewer people, the less they show of how far from face space a real face can lie.
     max_distance = float(np.quantile(np.concatenate(distances), 0.99)) * (1 + len(people) ** -0.5)
     calibration = fit_table([folds], small=MIN_TO_NORMALISE, effort=TRIES)
+    rates = [rate * NEW_STAFF_FACTOR for rate in calibration.rates]
     return (
         replace(Eigenfaces.fit(pixels), max_distance=max_distance),
-        replace(calibration, strictest=STRICTEST_RATE, different_people=None),
+        replace(calibration, rates=rates, strictest=STRICTEST_RATE, different_people=None),
     )
