@@ -13,7 +13,7 @@ STAFF = ("s6", "s5", "s10", "s11", "s12")
 PAIRINGS = {
     "yunet+sface": {},
     "cascade+sface": {"detector": "cascade"},
-    "cascade+eigenfaces": {"engine": "eigenfaces", "stranger_rate": "1 in 50"},
+    "cascade+eigenfaces": {"engine": "eigenfaces", "stranger_rate": "1 in 20"},
 }
 
 

@@ -9,7 +9,7 @@ from accessd.trials.tries import Trials, Tries
 def tries(*rows):
     """Each row is a person, their closest, and the score."""
     person, closest, score = map(np.array, zip(*rows, strict=True))
-    return Tries(person * 0, person, closest, score.astype(np.float32), score * 0)
+    return Tries(person * 0, person, closest, score.astype(np.float32), np.zeros(len(score)))
 
 
 # People 0 and 1 are enrolled. One is found, one refused, one too low, one taken for the other.
