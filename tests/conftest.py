@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sys
 
 import pytest
@@ -14,6 +15,8 @@ settings.load_profile("seeded")
 
 os.environ.pop("ACCESSD_CONFIG", None)
 os.environ["HF_ENDPOINT"] = "http://127.0.0.1:9"  # no test may reach the real hub
+# A shell starts a background job with Ctrl-C ignored, which the tested commands would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
