@@ -15,12 +15,11 @@ from accessd.recognition.calibration import Calibration, most_enrolled, reach
 from accessd.recognition.engine import open_engine
 from accessd.store import engines, people
 from accessd.trials import calibrating, tries
-from accessd.trials.crowd import Crowd, Plan
+from accessd.trials.crowd import USUAL_GALLERY, Crowd, Plan
 from accessd.trials.groups import read_groups
 from accessd.trials.survey import Progress, fair, quietly, survey
 from accessd.vision.albums import read_album
 
-USUAL_STAFF = 100
 # Of all pairs of people: some photos are refused, and some pairs never meet.
 USABLE_PAIRS = 0.9
 MAX_THRESHOLD = 0.99
@@ -60,7 +59,7 @@ def calibrate(
     groups = read_groups(groups_file, list(album)) if groups_file else {}
     crowd = Crowd.of(list(album), fair(survey(album, engine, progress, cached=cached), engine))
     calibration = calibrating.calibrate([(crowd, groups)], progress)
-    tried = int(np.count_nonzero(crowd.count(crowd.usable)))
+    tried = len(crowd.present)
     _check_support(calibration.pairs, tried, enrolled, rate)
     fnir = _try_out(calibration, crowd, rate)
     with desk.db.transaction():
@@ -85,8 +84,8 @@ def _check_support(pairs: int, tried: int, enrolled: int, rate: float) -> None:
     if most_enrolled(pairs, rate) >= (size := max(enrolled, 1)):
         return
     fix = f"Give photos of about {_people_needed(size, rate):,} people for {size:,} enrolled"
-    if size < USUAL_STAFF:
-        fix += f" ({_people_needed(USUAL_STAFF, rate):,} for {USUAL_STAFF})"
+    if size < USUAL_GALLERY:
+        fix += f" ({_people_needed(USUAL_GALLERY, rate):,} for {USUAL_GALLERY})"
     if (odds := int(reach(pairs) * USABLE_PAIRS / size)) >= 4:
         fix += f", or loosen recognition.stranger_rate to 1 in {odds:,}"
     raise AccessdError(
@@ -103,7 +102,7 @@ def _people_needed(enrolled: int, rate: float) -> int:
 def _try_out(calibration: Calibration, crowd: Crowd, rate: float) -> float | None:
     """The share of staff missed. A calibration that one mistake has made useless is refused."""
     eligible = len(crowd.eligible(crowd.everyone, 1))
-    size = min(eligible // 2, USUAL_STAFF, most_enrolled(calibration.pairs, rate))
+    size = min(eligible // 2, USUAL_GALLERY, most_enrolled(calibration.pairs, rate))
     threshold = calibration.threshold(size, rate)
     trials = tries.run(crowd, calibration.background, Plan.among(crowd.everyone, size, 1))
     own, ((one, other, score),) = trials.own_scores(), trials.closest_strangers(crowd.names, 1)

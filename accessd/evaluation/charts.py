@@ -47,7 +47,7 @@ def det(curve: Curve, points: Mapping[str, Point]) -> str:
 
 def _trade_off(curve: Curve, points: Mapping[str, Point], label: str, *, recognised: bool) -> Axes:
     axes = _axes(FPIR_LABEL, label)
-    # Evenly among the thresholds, and closely at both ends, where the axes spread them out.
+    # Closely at both ends and at the rarest false accepts, where the axes spread them out.
     ends = np.geomspace(1, len(curve.fpir), CURVE_POINTS).astype(int) - 1
     steps = np.flatnonzero(np.diff(curve.fpir))[-CURVE_POINTS:]
     shown = np.unique(np.concatenate([ends, len(curve.fpir) - 1 - ends, steps, steps + 1]))
@@ -139,8 +139,7 @@ def _address(axes: Axes) -> str:
     """For an img element, in which nothing can run and no two figures' IDs can clash."""
     figure, svg = axes.figure, io.BytesIO()
     assert isinstance(figure, Figure)
+    # Text stays text, so the browser supplies the glyphs that matplotlib warns of lacking.
     with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(action="ignore"):
-        figure.savefig(
-            svg, format="svg", metadata=NO_METADATA
-        )  # the browser has every script's glyphs
+        figure.savefig(svg, format="svg", metadata=NO_METADATA)
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

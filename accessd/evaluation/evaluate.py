@@ -15,13 +15,12 @@ from accessd.evaluation.curves import Costs, Curve, Point
 from accessd.evaluation.rates import Rates
 from accessd.recognition.engine import Engine
 from accessd.trials import tries
-from accessd.trials.crowd import TRIES, Crowd, Plan
+from accessd.trials.crowd import MAX_ENROLLED_SHARE, TRIES, USUAL_GALLERY, Crowd, Plan
 from accessd.trials.groups import read_groups
 from accessd.trials.survey import Progress, fair, quietly, survey
 from accessd.vision.albums import read_album
 from accessd.vision.faces import Ints
 
-USUAL_GALLERY = 100
 SWEPT_SIZES = (1, 2, 5, 10, 25, 50, 100, 250, 1000, 2500, MAX_PEOPLE)
 
 
@@ -101,7 +100,7 @@ class Evaluation:
     def groups(self) -> dict[str, GroupRates]:
         results = {}
         for name, members in self._progress(list(self._groups.items()), "Trying groups"):
-            size = min(self.size, self._most_enrolled(members) * 3 // 4)
+            size = min(self.size, int(MAX_ENROLLED_SHARE * self._most_enrolled(members)))
             alone = self._rates(members, size, TRIES) if size else None
             among_all = Rates.of(self.trials.by(members), self.threshold)
             results[name] = GroupRates(len(members), among_all, alone, size or None)
@@ -109,7 +108,7 @@ class Evaluation:
 
     def by_gallery_size(self) -> dict[int, Rates]:
         everyone = self.crowd.everyone
-        most = self._most_enrolled(everyone) * 3 // 4
+        most = MAX_ENROLLED_SHARE * self._most_enrolled(everyone)
         sizes = [size for size in SWEPT_SIZES if size <= most and size != self.size]
         swept = {n: self._rates(everyone, n, TRIES // 2) for n in self._progress(sizes, "Sizes")}
         return dict(sorted((swept | {self.size: self.rates}).items()))
@@ -144,8 +143,8 @@ class Evaluation:
 
     def _most_enrolled(self, people: Ints) -> int:
         """Somebody must be left to play the stranger."""
-        present = np.count_nonzero(self.crowd.count(self.crowd.usable)[people])
-        return max(0, min(len(self.crowd.eligible(people, self.request.photos)), int(present) - 1))
+        present = len(np.intersect1d(self.crowd.present, people))
+        return max(0, min(len(self.crowd.eligible(people, self.request.photos)), present - 1))
 
     def _check_size(self, most: int, because: str) -> None:
         if (wanted := self.request.gallery_size or 1) > most:

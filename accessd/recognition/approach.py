@@ -44,9 +44,12 @@ class Approach:
         self._unjudged: list[Glimpse] = []
         self._refusals: list[Evidence] = []
         self._flaws: Counter[Reason] = Counter()
-        self.frames = 0
         self.glimpses = 0
         self.decided = False
+
+    @property
+    def frames(self) -> int:
+        return self.glimpses + self._flaws.total()
 
     def likeness(self, vector: Floats) -> float:
         """To the frames so far."""
@@ -58,7 +61,6 @@ class Approach:
             self._sum = seen.vector if self._sum is None else self._sum + seen.vector
         if self.decided:
             return None
-        self.frames += 1
         if isinstance(seen, Reason):
             self._flaws[seen] += 1
         else:

@@ -7,7 +7,7 @@ import numpy as np
 from accessd.core.events import Reason
 from accessd.core.policy import Evidence
 from accessd.recognition.calibration import Calibration
-from accessd.recognition.gallery import Gallery, Matches, mean_template
+from accessd.recognition.gallery import Gallery, mean_template
 from accessd.vision.faces import Floats
 
 
@@ -24,7 +24,7 @@ class Matcher:
     def match(self, frames: Sequence[Floats]) -> Evidence:
         if not self.gallery:
             return Evidence(Reason.UNKNOWN_FACE, failed_try=True)
-        found, threshold = self._search(frames), self.threshold
+        found, threshold = self.gallery.search(_fused(self._projected(frames))), self.threshold
         if not found.score[0] >= threshold:
             reason = Reason.UNKNOWN_FACE
         else:
@@ -41,22 +41,26 @@ class Matcher:
 
     def witnesses(self, frames: Sequence[Floats]) -> list[int]:
         """Of frames that matched together, those that match by themselves, or else the best."""
-        found = self.gallery.search(self.gallery.background.project(np.array(frames)))
-        scores = np.where(found.keys == self._search(frames).keys[0], found.score, -np.inf)
+        projected = self._projected(frames)
+        found = self.gallery.search(np.vstack([projected, _fused(projected)]))
+        scores = np.where(found.keys == found.keys[-1], found.score, -np.inf)[:-1]
         return np.flatnonzero(scores >= min(self.threshold, scores.max())).tolist()
 
     def taken_for(self, faces: Sequence[Floats], besides: int | None) -> int | None:
         """Someone else whom any of a person's faces matches, or the template made of them all."""
         if not self.gallery:
             return None
-        projected = self.gallery.background.project(np.array(faces))
+        projected = self._projected(faces)
         found = self.gallery.search(np.vstack([projected, mean_template(projected)]), besides)
         return (
             int(found.keys[found.score.argmax()]) if found.score.max() >= self.threshold else None
         )
 
-    def _search(self, frames: Sequence[Floats]) -> Matches:
-        # Left short of unit length, the mean scores no higher than its frames do on average.
-        # Scaled back up, it would lift a stranger's score as well.
-        projected = self.gallery.background.project(np.array(frames))
-        return self.gallery.search(projected.mean(axis=0, keepdims=True))
+    def _projected(self, vectors: Sequence[Floats]) -> Floats:
+        return self.gallery.background.project(np.array(vectors))
+
+
+def _fused(frames: Floats) -> Floats:
+    # Left short of unit length, the mean scores no higher than its frames do on average.
+    # Scaled back up, it would lift a stranger's score as well.
+    return np.asarray(frames.mean(axis=0, keepdims=True))

@@ -7,7 +7,7 @@ import numpy as np
 from accessd.recognition.background import Background, Cohort
 from accessd.recognition.gallery import COHORT_NEIGHBOURS, nearest, neighbours
 from accessd.trials.crowd import Crowd
-from accessd.trials.tries import BLOCK
+from accessd.trials.tries import in_blocks
 from accessd.vision.faces import Floats, Ints, unit
 
 # With fewer for each dimension, a space would be fitted to noise.
@@ -51,10 +51,9 @@ def fit_space(crowd: Crowd) -> Floats | None:
 
 def _without_look_alikes(crowd: Crowd) -> Ints:
     """They will set the thresholds, so the space must be as new to them as to any stranger."""
-    present, means = np.flatnonzero(crowd.count(crowd.usable)), mean_faces(crowd, crowd.everyone)
-    blocks = np.split(means, range(BLOCK, len(means), BLOCK))
-    closest_other = np.concatenate([nearest(block @ means.T, 1)[1] for block in blocks])
-    return np.asarray(present[closest_other <= np.quantile(closest_other, 1 - LOOK_ALIKES)])
+    means = mean_faces(crowd, crowd.everyone)
+    closest_other = np.concatenate([nearest(block @ means.T, 1)[1] for block in in_blocks(means)])
+    return np.asarray(crowd.present[closest_other <= np.quantile(closest_other, 1 - LOOK_ALIKES)])
 
 
 def fit_cohort(crowds: Sequence[Crowd], space: Floats | None) -> Cohort | None:

@@ -11,7 +11,7 @@ from accessd.core.people import MAX_PEOPLE
 from accessd.recognition.background import Background
 from accessd.recognition.calibration import Calibration
 from accessd.trials import backgrounds, tries
-from accessd.trials.crowd import TRIES, Crowd, Plan
+from accessd.trials.crowd import MAX_ENROLLED_SHARE, TRIES, Crowd, Plan
 from accessd.trials.survey import Progress, quietly
 from accessd.trials.tails import Tail
 from accessd.trials.tries import Trials
@@ -96,7 +96,7 @@ def _tails(
 ) -> dict[int, Tail]:
     eligible = min(len(fold.crowd.eligible(fold.staff, photos)) for fold in folds)
     tails = {}
-    for size in (size for size in SIZES if size <= 0.75 * eligible):
+    for size in (size for size in SIZES if size <= MAX_ENROLLED_SHARE * eligible):
         plans = [Plan([(f.staff, size)], f.strangers, photos, effort // len(folds)) for f in folds]
         trials = Trials.joined(
             [

@@ -11,6 +11,8 @@ from accessd.trials.survey import Photo
 from accessd.vision.faces import Bools, Floats, Ints
 
 TRIES = 400_000  # by strangers, over all galleries
+USUAL_GALLERY = 100
+MAX_ENROLLED_SHARE = 0.75  # where a size is ours to choose: the rest must play the strangers
 MAX_COMPARISONS = 200_000_000
 MIN_GALLERIES = 5
 TURNS = 8  # how often each person is enrolled, where the tries allow
@@ -45,6 +47,11 @@ class Crowd:
     @property
     def everyone(self) -> Ints:
         return np.arange(len(self.names))
+
+    @property
+    def present(self) -> Ints:
+        """Those who have a usable photo."""
+        return np.unique(self.owner[self.usable])
 
     def count(self, photos: Bools) -> Ints:
         """How many of these each person has."""
@@ -91,7 +98,7 @@ def draws(crowd: Crowd, plan: Plan, seed: int = 0) -> Iterator[Draw]:
     candidates = crowd.photos_of(plan.strangers) & crowd.usable
     tries = min(plan.tries, MAX_COMPARISONS // plan.size)
     each_often = max(TURNS * len(people) / count for people, count in pools)
-    outside = 1 - min(plan.size / len(plan.strangers), 0.75)
+    outside = 1 - min(plan.size / len(plan.strangers), MAX_ENROLLED_SHARE)
     wanted = max(each_often, tries / max(1, outside * np.count_nonzero(candidates)))
     galleries = max(MIN_GALLERIES, min(math.ceil(wanted), tries // MIN_TRIES_PER_GALLERY))
     for _ in range(galleries):

@@ -33,10 +33,9 @@ def train(people: Sequence[Sequence[Image]]) -> tuple[Eigenfaces, Calibration]:
             f"Training needs usable photos of at least {MIN_PEOPLE} people, and does well with "
             f"30; there are {len(people)}. Enrol more, or name a folder with a folder per person."
         )
-    aligned = [face for faces in people for face in faces]
-    pixels = np.array([normalised(face) for face in aligned])
+    pixels = np.array([normalised(face) for faces in people for face in faces])
     owner = np.repeat(np.arange(len(people)), [len(faces) for faces in people])
-    names, all_of_them = [""] * len(people), np.ones(len(aligned), bool)
+    names, all_of_them = [""] * len(people), np.ones(len(pixels), bool)
     folds, distances = [], []
     for fold in range(min(FOLDS, len(people))):
         left_out = owner % FOLDS == fold

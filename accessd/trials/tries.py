@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from accessd.recognition.background import Background
 from accessd.recognition.gallery import Gallery
@@ -91,6 +93,10 @@ class Trials:
         return twice // 2
 
 
+def in_blocks(rows: NDArray[Any]) -> list[NDArray[Any]]:
+    return np.split(rows, range(BLOCK, len(rows), BLOCK))
+
+
 def run(crowd: Crowd, background: Background, plan: Plan, seed: int = 0) -> Trials:
     probes = background.project(crowd.probes)
     enrolled: list[Bools] = []
@@ -103,7 +109,7 @@ def run(crowd: Crowd, background: Background, plan: Plan, seed: int = 0) -> Tria
         gallery = Gallery(background)
         gallery.put_all(people.tolist(), crowd.enrolments[draw.enrolled])
         for photos, into in ((draw.staff, staff), (draw.strangers, strangers)):
-            for block in np.split(photos, range(BLOCK, len(photos), BLOCK)):
+            for block in in_blocks(photos):
                 found = gallery.search(probes[block])
                 score = np.where(crowd.usable[block], found.score, np.float32(-np.inf))
                 numbers = np.full(len(block), number)
