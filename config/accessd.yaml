@@ -124,6 +124,21 @@ hardware:
   #? usb_keypad: /dev/input/by-id/usb-Example_Keypad-event-kbd
   #? usb_reader: /dev/input/by-id/usb-Example_Reader-event-kbd
 
+# What is kept, and for how long. See docs/privacy.md.
+privacy:
+  # The notice that people consent under. It is recorded with each face.
+  #? notice: Face entry notice, version 1
+  # Days that the log is kept.
+  #event_days: 365
+  # Days from a revocation, or from the end of someone's validity, until their face is erased.
+  #leaver_face_days: 30
+  # Days from someone's last entry until their face is erased.
+  #unused_face_days: 1095
+  # Keep a picture of each denial and alarm, for so many days and in so many megabytes.
+  #snapshots: false
+  #snapshot_days: 7
+  #snapshot_mb: 200
+
 # With no host, the door works without a broker.
 mqtt:
   #? host: broker.example.org

@@ -114,6 +114,12 @@ class Site:
         for subject in subjects:
             self.cli("enroll", subject, *ORL[subject][:4], "--consent", "test")
 
+    def people(self):
+        return {person["id"]: person for person in self.json("people", "list")}
+
+    def state_bytes(self):
+        return b"".join(file.read_bytes() for file in self.state.rglob("*") if file.is_file())
+
     def pin(self, person, *options):
         return self.json("people", "pin", person, *options)[0]["new_pin"]
 
@@ -122,7 +128,7 @@ class Site:
 
     def events(self, prefix=""):
         with self.desk() as desk:
-            events = [event.as_json() for event in log.page_after(desk.db, 0).values()]
+            events = [event.as_json() for _, event in log.all_after(desk.db, 0)]
         return [event for event in events if event["type"].startswith(prefix)]
 
     def wait_for(self, prefix, count=1):

@@ -17,6 +17,7 @@ import cv2
 import numpy as np
 import peers
 
+from accessd.admin.consent import Consent
 from accessd.admin.enrolment import Enroller
 from accessd.demo import stage
 from accessd.recognition.pipeline import Pipeline
@@ -37,10 +38,10 @@ def main(faces: Path, people: int, rounds: int) -> None:
     enrolment = [as_frame(files[0]) for _, files in albums]
     probes = [as_frame(file) for _, files in albums for file in files[1:6]]
     with stage.scratch_folder() as folder, stage.open_desk(folder, "0", {}) as desk:
-        enroller = Enroller(desk, "benchmark")
+        enroller = Enroller(desk)
         for (who, _), frame in zip(albums, enrolment, strict=True):
             cv2.imwrite(str(folder / "photo.png"), frame)
-            enroller.enrol(who, None, [folder / "photo.png"])
+            enroller.enrol(who, None, [folder / "photo.png"], Consent("benchmark"))
         pipeline = Pipeline(desk.settings, desk.db)
         peers.write_models(folder)
         np.save(folder / "enrolment.npy", enrolment)

@@ -12,13 +12,13 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
 
+from accessd.admin.consent import Consent
 from accessd.admin.desk import Desk
 from accessd.admin.enrolment import Enroller
 from accessd.admin.rights import set_status
@@ -66,7 +66,7 @@ def main(count: int) -> None:
         for n in range(CYCLE_FRAMES * CYCLES):
             frame = orl.frame(photos[0]) if n % CYCLE_FRAMES < FACE_FRAMES else orl.empty_frame()
             cv2.imwrite(str(frames / f"{n}.jpg"), frame)
-        enroller = Enroller(desk, "measurement")
+        enroller = Enroller(desk)
         assert enroller.engine
         fill(desk, enroller.engine.embedder, count - 1)
         service, watch = Service(lambda: desk.settings), Stopwatch()
@@ -80,7 +80,7 @@ def fill(desk: Desk, embedder: Embedder, count: int) -> None:
     with desk.db.transaction():
         for n, vector in enumerate(np.random.default_rng(0).normal(size=(count, 128))):
             person = people.add(desk.db, str(n), str(n))
-            consent = faces.add_consent(desk.db, person, "none needed", "", datetime.now(UTC))
+            consent = faces.add_consent(desk.db, person, faces.ConsentRecord("", "none", None, ""))
             face = faces.add(desk.db, person, consent, "", bytes(9000))
             templates.save(desk.db, face, embedder, unit(vector))
 
@@ -98,7 +98,8 @@ def measure(desk: Desk, enroller: Enroller, photos: list[Path], watch: Stopwatch
         outcome, decided_s = watch.next("access.")
         print(f"{decided_s - changed_s:.2f} s after {what}: {outcome}")
 
-    change_just_before_an_approach("enrolling", lambda: enroller.enrol("s5", None, photos))
+    consent = Consent("measurement")
+    change_just_before_an_approach("enrolling", lambda: enroller.enrol("s5", None, photos, consent))
     for name, blow in (("running", 0), ("frozen", signal.SIGSTOP), ("killed", signal.SIGKILL)):
         _, on_s = watch.next("relay on")
         children = "".join(f.read_text() for f in Path("/proc/self/task").glob("*/children"))

@@ -149,10 +149,7 @@ def door() -> Iterator[tuple[Any, Any]]:
 
 def logged(site: Any) -> Iterator[dict[str, Any]]:
     with site.desk() as desk:
-        seq = 0
-        while page := log.page_after(desk.db, seq):
-            yield from (event.as_json() for event in page.values())
-            seq = max(page)
+        yield from (event.as_json() for _, event in log.all_after(desk.db, 0))
 
 
 def unlocks(site: Any) -> int:

@@ -11,12 +11,11 @@ from accessd.core.events import EventType
 from accessd.core.people import Person, Status
 from accessd.core.rights import Credential
 from accessd.store import rights
-from accessd.store.secret import Secret
 
 
 def issue_pin(desk: Desk, person: Person, kind: Credential = Credential.PIN) -> str:
     """Nobody chooses their own: it would be a birthday, and `taken` would give away another's."""
-    secret, digits = Secret(desk.db), desk.settings.door.pin_digits
+    secret, digits = desk.db.secret, desk.settings.door.pin_digits
     with desk.db.transaction():
         while True:
             pin = f"{secrets.randbelow(10**digits):0{digits}}"
@@ -26,7 +25,7 @@ def issue_pin(desk: Desk, person: Person, kind: Credential = Credential.PIN) -> 
 
 
 def issue_card(desk: Desk, person: Person, number: str) -> None:
-    digest = Secret(desk.db).of_card(checked_card_number(number))
+    digest = desk.db.secret.of_card(checked_card_number(number))
     with desk.db.transaction():
         if (owner := rights.owner(desk.db, digest)) is None:
             _put(desk, person, Credential.CARD, digest)
@@ -52,7 +51,7 @@ def remove(desk: Desk, person: Person, kind: Credential) -> list[Credential]:
 
 
 def _put(desk: Desk, person: Person, kind: Credential, digest: str) -> None:
-    holder = rights.holder(desk.db, person)
+    holder = rights.holder(desk.db, desk.present(person))
     if holder.person.status is Status.REVOKED:
         raise AccessdError(REVOKED)
     if kind is Credential.DURESS_PIN and Credential.PIN not in holder.digests:

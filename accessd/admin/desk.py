@@ -10,10 +10,15 @@ from accessd.config.settings import Settings
 from accessd.core.clock import Moment, Source, Trust
 from accessd.core.errors import AccessdError
 from accessd.core.events import Detail, Event, EventType, Reason
-from accessd.core.people import Person, label
+from accessd.core.people import Person, Status, label
+from accessd.core.rights import Cardholder
 from accessd.hardware import clocks
-from accessd.store import log, people, state
+from accessd.store import erasures, log, people, state
 from accessd.store.database import Database
+
+
+class ErasedError(AccessdError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -24,13 +29,17 @@ class Desk:
 
     @classmethod
     def open(cls, settings: Settings) -> "Desk":
-        return cls(settings, Database.of(settings), login(os.getuid(), os.environ.get("SUDO_USER")))
+        return cls(settings, Database.of(settings), author())
 
     def close(self) -> None:
         self.db.close()
 
     def now(self) -> Moment:
         return clock.moment(clock.trust(self.db, self.settings))
+
+    def has_expired(self, holder: Cardholder) -> bool:
+        local = self.now().wall.astimezone(self.settings.calendar.zone).replace(tzinfo=None)
+        return holder.valid_until is not None and holder.valid_until <= local
 
     def confirm_clock(self) -> None:
         with self.db.transaction():
@@ -43,22 +52,40 @@ class Desk:
         person: Person | None,
         detail: Detail | None = None,
         reason: Reason | None = None,
-    ) -> None:
+    ) -> Event:
         """Call it inside the transaction that makes the change."""
         detail = {"by": self.author, **(detail or {})}
-        log.append(
-            self.db, Event.at(self.now(), self.settings.door.id, what, person, reason, detail)
-        )
+        event = Event.at(self.now(), self.settings.door.id, what, person, reason, detail)
+        log.append(self.db, event)
+        return event
+
+    def present(self, person: Person) -> Person:
+        """As they are now. Call it inside a transaction, where nobody else can write."""
+        if (person := people.get(self.db, person.key)).status is Status.ERASED:
+            raise AccessdError("They have just been erased.")
+        return person
+
+    def check_not_erased(self, person_id: str) -> None:
+        if receipts := erasures.receipts(self.db, person_id):
+            raise ErasedError(
+                f"{person_id} was erased on {receipts[-1].time:%Y-%m-%d}. To let that ID be used "
+                "again: `accessd people reinstate`."
+            )
 
     def person(self, person_id: str) -> Person:
         person_id = label(person_id, "ID")
         if person := people.find(self.db, person_id):
             return person
+        self.check_not_erased(person_id)
         everyone = people.everyone(self.db)
         ids = {known.casefold(): each.id for each in everyone for known in (each.name, each.id)}
         close = difflib.get_close_matches(person_id.casefold(), ids, 1, 0.7)
         hint = f"Did you mean {ids[close[0]]}?" if close else "`accessd people list` shows the IDs."
         raise AccessdError(f"Nobody has the ID {person_id}. {hint}")
+
+
+def author() -> str:
+    return login(os.getuid(), os.environ.get("SUDO_USER"))
 
 
 def login(uid: int, behind_sudo: str | None) -> str:

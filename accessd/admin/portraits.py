@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,9 +21,20 @@ ADVICE = quality.ADVICE | {
 }
 
 
+@dataclass(frozen=True)
+class Upload:
+    """A photo that is in no file."""
+
+    name: str
+    content: bytes
+
+
+Source = Path | Upload
+
+
 @dataclass(frozen=True, eq=False)
 class Portrait:
-    file: Path
+    file: str
     sha256: str
     crop: bytes
     vector: Floats | None  # None while the eigenfaces are untrained
@@ -30,24 +42,33 @@ class Portrait:
 
 @dataclass(frozen=True)
 class Refusal:
-    file: Path
+    file: str
     reason: Reason
     message: str
 
     @classmethod
-    def of(cls, file: Path, reason: Reason) -> "Refusal":
+    def of(cls, file: str, reason: Reason) -> "Refusal":
         return cls(file, reason, ADVICE[reason])
 
 
+class Examined(NamedTuple):
+    portraits: list[Portrait]
+    refusals: list[Refusal]
+
+
 def examine(
-    files: Iterable[Path], detector: Detector, embedder: Embedder | None, known: Container[str] = ()
-) -> tuple[list[Portrait], list[Refusal]]:
+    sources: Iterable[Source],
+    detector: Detector,
+    embedder: Embedder | None,
+    known: Container[str] = (),
+) -> Examined:
     """Files whose SHA-256 is known, or repeats, are passed over without being decoded."""
     portraits: dict[str, Portrait] = {}
     refusals = []
-    for file in files:
+    for source in sources:
+        file = source.name if isinstance(source, Upload) else str(source)
         try:
-            content = photos.read(file)
+            content = source.content if isinstance(source, Upload) else photos.read(source)
             digest = hashlib.sha256(content).hexdigest()
             if digest in known or digest in portraits:
                 continue
@@ -59,7 +80,7 @@ def examine(
             refusals.append(Refusal.of(file, found))
         else:
             portraits[digest] = Portrait(file, digest, *found)
-    return list(portraits.values()), refusals
+    return Examined(list(portraits.values()), refusals)
 
 
 def _portrait(

@@ -10,7 +10,7 @@ from accessd.admin.desk import Desk
 from accessd.admin.times import validity_in_words
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
-from accessd.core.people import MAX_PEOPLE, Person, Status, label
+from accessd.core.people import MAX_PEOPLE, Person, Status, folded, label
 from accessd.core.rights import Cardholder
 from accessd.store import people, rights
 
@@ -20,7 +20,7 @@ EVENTS = {
     Status.REVOKED: EventType.PERSON_REVOKED,
 }
 REVOKED = "This person is revoked. To undo that: `accessd people reinstate`."
-FULL = f"The door is full: it holds up to {MAX_PEOPLE:,} people."
+FULL = f"The door is full: it holds up to {MAX_PEOPLE:,} people. Erase those who have left."
 
 
 class Changes(TypedDict, total=False):
@@ -35,28 +35,56 @@ class Changes(TypedDict, total=False):
 
 def add(desk: Desk, person_id: str, changes: Changes) -> Cardholder:
     """With no face, for someone who declined or who will be enrolled later."""
-    db, person_id = desk.db, label(person_id, "ID")
-    with db.transaction():
-        if known := people.find(db, person_id):
-            raise AccessdError(f"{known.id} exists already. Change them with `accessd people set`.")
-        if people.count(db) >= MAX_PEOPLE:
-            raise AccessdError(FULL)
-        holder = _changed(desk, rights.holder(db, people.add(db, person_id, person_id)), changes)
-        rights.save(db, holder)
-        desk.record(EventType.PERSON_ADDED, holder.person, _terms(desk, holder))
+    with desk.db.transaction():
+        holder = _changed(desk, rights.holder(desk.db, create(desk, person_id)), changes)
+        rights.save(desk.db, holder)
+        desk.record(EventType.PERSON_ADDED, holder.person, terms_of(desk, holder))
     return holder
+
+
+def create(desk: Desk, person_id: str, name: str | None = None) -> Person:
+    """Expects the caller's transaction, and leaves the event to the caller."""
+    person_id = label(person_id, "ID")
+    if known := people.find(desk.db, person_id):
+        raise AccessdError(f"{known.id} exists already. Change them with `accessd people set`.")
+    desk.check_not_erased(person_id)
+    if people.count(desk.db) >= MAX_PEOPLE:
+        raise AccessdError(FULL)
+    return people.add(desk.db, person_id, name or person_id)
+
+
+def admissible(desk: Desk, person_id: str) -> Person | None:
+    """Whoever has that ID; None if it is new. Only `reinstate` undoes a revocation or erasure."""
+    if (person := people.find(desk.db, person_id)) is None:
+        desk.check_not_erased(person_id)
+    elif person.status is Status.REVOKED:
+        raise AccessdError(REVOKED)
+    return person
+
+
+def differences(desk: Desk, person: Person, changes: Changes) -> list[str]:
+    """Which of the changes would change something."""
+    now = rights.holder(desk.db, person)
+    differs = {
+        "name": changes.get("name", now.person.name) != now.person.name,
+        "groups": {folded(name) for name in changes.get("groups", groups.names_of(desk, now))}
+        != {folded(name) for name in groups.names_of(desk, now)},
+        "valid from": changes.get("valid_from", now.valid_from) != now.valid_from,
+        "valid until": changes.get("valid_until", now.valid_until) != now.valid_until,
+    }
+    return [name for name, does in differs.items() if does]
 
 
 def change(desk: Desk, person_id: str, changes: Changes) -> Cardholder:
     known = desk.person(person_id)
     with desk.db.transaction():
-        before = rights.holder(desk.db, known)  # again, now that nobody else can write
+        before = rights.holder(desk.db, desk.present(known))
         after = _changed(desk, before, changes)
         if after != before:
             rights.save(desk.db, after)
         if after.person != before.person:
             desk.record(EventType.PERSON_RENAMED, after.person)
-        if (terms := _terms(desk, after)) != _terms(desk, before):
+        if (terms := terms_of(desk, after)) != terms_of(desk, before):
             desk.record(EventType.PERSON_CHANGED, after.person, terms)
     return after
 
@@ -64,7 +92,7 @@ def change(desk: Desk, person_id: str, changes: Changes) -> Cardholder:
 def set_status(desk: Desk, person_id: str, status: Status) -> Person:
     known = desk.person(person_id)
     with desk.db.transaction():
-        person = people.get(desk.db, known.key)
+        person = desk.present(known)
         if (person.status, status) == (Status.REVOKED, Status.SUSPENDED):
             raise AccessdError(REVOKED)
         if person.status is not status:
@@ -87,9 +115,9 @@ def _changed(desk: Desk, holder: Cardholder, changes: Changes) -> Cardholder:
     )
     if holder.valid_from and holder.valid_until and holder.valid_from >= holder.valid_until:
         validity = validity_in_words(holder)
-        raise AccessdError(f"They would be valid {validity}, so never. Correct --from or --until.")
+        raise AccessdError(f"They would be valid {validity}, so never. Correct one of the two.")
     return holder
 
 
-def _terms(desk: Desk, holder: Cardholder) -> dict[str, str | bool | None]:
+def terms_of(desk: Desk, holder: Cardholder) -> dict[str, str | bool | None]:
     return {"groups": ",".join(groups.names_of(desk, holder)), **holder.terms()}

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from accessd.core.errors import AccessdError
-from accessd.store.database import Database, make_state_dir
-from accessd.store.secret import Secret
+from accessd.store.database import Database
+from accessd.store.files import make_state_dir
 
 SETTINGS = """\
 # A simulated door. config/accessd.yaml in the source explains every setting.
@@ -35,8 +35,7 @@ def init(folder: Path, engine: str) -> Path:
     if file.exists():
         raise AccessdError(f"{file} exists already. Edit it, or name another folder.")
     make_state_dir(folder / "state")
-    with Database(folder / "state") as db:
-        Secret(db)
+    Database(folder / "state").close()
     extras = EIGENFACES if engine == "eigenfaces" else dict.fromkeys(EIGENFACES, "")
     file.write_text(SETTINGS.format(engine=engine, **extras))
     return file

@@ -15,7 +15,7 @@ RELATIVE = {"yesterday": -1, "today": 0, "": 0, "tomorrow": 1}
 MONTHS = "january february march april may june july august september october november december"
 YEARS = range(1970, 2200)
 # Further ahead than this, a date with no year could as well be the one just past.
-NO_YEAR_DAYS = 183
+NO_YEAR = timedelta(183)
 HINT = "Write it as 2027-01-06, `2027-01-06 17:00`, `6 Jan`, `Fri 18:30` or `tomorrow`."
 
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d(t\d\d:\d\d|[t ]\d\d:\d\d:\d\d(\.\d+)?)(z|[+-]\d\d:\d\d)")
@@ -27,11 +27,18 @@ _TIME_OF_DAY = re.compile(
 
 
 def read_time(
-    text: str, now: datetime, zone: tzinfo, day_alone_h: int = 0, after: date | None = None
+    text: str,
+    now: datetime,
+    zone: tzinfo,
+    day_alone_h: int = 0,
+    after: date | None = None,
+    *,
+    past: bool = False,
 ) -> datetime:
     """In that zone. A day with no time stands for that hour of it, where 24 is its end.
 
-    A weekday alone is the first from today on, or from `after` if that is later.
+    A weekday alone is the first from today on, or from `after` if that is later. With `past`, it
+    is the last up to today, and so is a date with no year.
     """
     written = " ".join(text.lower().replace(",", " ").split())
     try:
@@ -42,7 +49,8 @@ def read_time(
         else:
             day, since_midnight = _split(written, day_alone_h)
             today = now.astimezone(zone).date()
-            midnight = datetime.combine(_day(day, today, max(today, after or today)), time(), zone)
+            first = today - timedelta(6) if past else max(today, after or today)
+            midnight = datetime.combine(_day(day, today, first), time(), zone)
             when = midnight + since_midnight
         if not written or when.year not in YEARS:
             raise ValueError
@@ -79,15 +87,16 @@ def _day(text: str, today: date, first_day: date) -> date:
     if text in RELATIVE:
         return today + timedelta(RELATIVE[text])
     first, _, rest = text.partition(" ")
+    span = (today - timedelta(364), today) if first_day < today else (today, today + NO_YEAR)
     if (named := weekday(first.rstrip("."))) is None:
-        return _date(text, today)
-    day = _date(rest, today) if rest else first_day + timedelta((named - first_day.weekday()) % 7)
+        return _date(text, span)
+    day = _date(rest, span) if rest else first_day + timedelta((named - first_day.weekday()) % 7)
     if day.weekday() != named:
         raise AccessdError(f"{day:%d %B %Y} is a {day:%A}, not as in {text!r}. Correct one.")
     return day
 
 
-def _date(text: str, today: date) -> date:
+def _date(text: str, span: tuple[date, date]) -> date:
     if parts := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text):
         return date(*map(int, parts.groups()))
     if parts := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})", text):
@@ -104,13 +113,13 @@ def _date(text: str, today: date) -> date:
             month = [each.startswith(parts["month"]) for each in MONTHS.split()].index(True) + 1
             if parts["year"]:
                 return date(int(parts["year"]), month, int(parts["day"]))
-            return _coming(month, int(parts["day"]), today)
+            return _within(month, int(parts["day"]), *span)
     raise ValueError
 
 
-def _coming(month: int, day: int, today: date) -> date:
-    for year in (today.year, today.year + 1):
+def _within(month: int, day: int, first: date, last: date) -> date:
+    for year in (first.year, last.year):
         with contextlib.suppress(ValueError):
-            if 0 <= (date(year, month, day) - today).days <= NO_YEAR_DAYS:
+            if first <= date(year, month, day) <= last:
                 return date(year, month, day)
-    raise AccessdError("That is no date in the coming six months. Give its year too.")
+    raise AccessdError(f"That is no date between {first} and {last}. Give its year too.")

@@ -1,6 +1,7 @@
 """`train eigenfaces`: gathering the faces, and storing the basis for the door to pick up."""
 
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
 from accessd.recognition import templates
 from accessd.recognition.engine import detector_for
-from accessd.store import engines, faces, people
+from accessd.store import engines, erasures, faces, people
 from accessd.trials import eigenfaces
 from accessd.trials.survey import Progress, quietly
 from accessd.vision import crops
@@ -36,25 +37,34 @@ def train_eigenfaces(desk: Desk, folder: Path | None, progress: Progress = quiet
     if recognition.engine != "eigenfaces":
         raise AccessdError("This door uses ONNX. Set `engine: eigenfaces` under recognition first.")
     enrolled = people.everyone(desk.db)
+    detector = detector_for(desk.settings)
     if folder:
-        detector = detector_for(desk.settings)
         albums = _capped([files for files in read_album(folder).people.values() if files])
         examined = (portraits.examine(f, detector, None)[0] for f in progress(albums, "Reading"))
         sources = [[(each.sha256, each.crop) for each in found] for found in examined]
     else:
-        stored = (faces.crops(desk.db, person.key).values() for person in enrolled[:MAX_PEOPLE])
-        sources = _capped([list(each) for each in stored])
-    samples = [[crops.aligned(crop) for _, crop in each] for each in sources if each]
+        stored = (faces.of_person(desk.db, person.key) for person in enrolled)
+        albums = _capped(list(islice(filter(None, stored), MAX_PEOPLE)))
+        sources = [[(each.photo_sha256, each.crop) for each in found] for found in albums]
+    decoded = ([crops.decode(crop) for _, crop in each] for each in sources if each)
+    samples = [
+        [templates.realigned(c, detector) for c in each if c is not None] for each in decoded
+    ]
     digests = [digest for each in sources for digest, _ in each]
     basis, calibration = eigenfaces.train(samples)
     again = " Any earlier calibration is replaced." if engines.basis(desk.db) else ""
+    keys = faces.unembedded(desk.db, "")
+    vectors = templates.embed_crops(
+        desk.db, keys, detector, basis, lambda keys: progress(keys, "Projecting")
+    )
     with desk.db.transaction():
         engines.replace_basis(desk.db, basis.name, basis.to_bytes(), digests)
         content = calibration.to_json()
         engines.replace_calibration(desk.db, recognition.detector_name, basis.name, content)
+        templates.save_all(desk.db, vectors, basis)
+        erasures.note_traces(desk.db)  # of the old basis, which may have learnt someone erased
         desk.record(EventType.ENGINE_TRAINED, None, {"people": len(samples)})
-    for person in progress(enrolled, "Projecting"):
-        templates.of_person(desk.db, person.key, basis)
+    erasures.clear_traces(desk.db)
     size = len(enrolled)
     support = calibration.strictest_rate(size), calibration.support_in_words(size) + again
     return Training(len(samples), len(digests), len(basis.components), size, *support)

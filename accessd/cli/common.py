@@ -51,7 +51,11 @@ config_option = click.option(
     callback=_remember,
     help="The settings file. [default: $ACCESSD_CONFIG]",
 )
+id_argument = click.argument("person_id", metavar="ID")
 json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object per line.")
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Say what it would do; change nothing."
+)
 groups_option = click.option(
     "--groups", type=PATH, metavar="FILE", help="A CSV file with the columns person and group."
 )
@@ -112,7 +116,7 @@ def printable(words: str) -> str:
     return words.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
 
 
-def progress(items: Sequence[T], description: str) -> Iterable[T]:
+def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
     if not sys.stderr.isatty():
         yield from items
         return
@@ -121,8 +125,8 @@ def progress(items: Sequence[T], description: str) -> Iterable[T]:
 
     console = Console(stderr=True, soft_wrap=True)
     with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        yield from bar.track(items, description=description)
+        yield from bar.track(items, total, description=description)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"

@@ -2,13 +2,21 @@
 
 import click
 
-from accessd.cli.common import Command, config_option, json_option, note, open_desk, report
+from accessd.cli.common import (
+    Command,
+    config_option,
+    id_argument,
+    json_option,
+    note,
+    open_desk,
+    report,
+)
 
 SHOWN_ONCE = "Hand it over now: it is not kept, and cannot be shown again. At the door, end with #."
 
 
 @click.command(cls=Command)
-@click.argument("person_id", metavar="ID")
+@id_argument
 @click.argument("chosen", nargs=-1, metavar="")
 @click.option("--duress", is_flag=True, help="A second PIN, which also raises a silent alarm.")
 @click.option("--remove", is_flag=True, help="Void it, and issue no other.")
@@ -34,7 +42,7 @@ def pin(person_id: str, chosen: tuple[str, ...], duress: bool, remove: bool, as_
 
 
 @click.command(cls=Command)
-@click.argument("person_id", metavar="ID")
+@id_argument
 @click.argument("number", required=False)
 @click.option("--remove", is_flag=True, help="Void their card, as when it is lost.")
 @config_option

@@ -98,7 +98,7 @@ def simulate(what: str, value: str | None, as_json: bool) -> None:
     else:
         raise click.UsageError("Write it as in `pin 12345678`, `card 4711`, `open` or `fire on`.")
     desk = open_desk()
-    seq = log.seq_before_last(desk.db, 0)
+    seq = log.newest(desk.db)
     status, events = _ask(command="simulate", **action), log.page_after(desk.db, seq)
     for event in events.values():
         report_event(event, as_json, desk.settings.calendar.zone)

@@ -3,6 +3,7 @@
 import click
 
 from accessd.cli import (
+    backup,
     check,
     credentials,
     demo,
@@ -15,6 +16,7 @@ from accessd.cli import (
     identify,
     models,
     people,
+    privacy,
     service,
 )
 from accessd.cli.common import config_option
@@ -27,9 +29,19 @@ def main() -> None:
     """A face-recognition door controller. Start with `accessd demo`."""
 
 
-for subcommand in (enrolment.import_people, credentials.pin, credentials.card):
+for subcommand in (
+    enrolment.import_people,
+    credentials.pin,
+    credentials.card,
+    privacy.erase,
+    privacy.export,
+    privacy.show,
+    privacy.withdraw,
+):
     people.people.add_command(subcommand)
 for command in (
+    backup.backup,
+    backup.restore,
     check.check,
     check.clock,
     demo.demo,
@@ -39,14 +51,17 @@ for command in (
     door.simulate,
     enrolment.enroll,
     evaluate.evaluate,
+    events.audit,
     events.events,
     groups.groups,
     identify.identify,
     identify.replay,
     models.calibrate,
     models.models,
+    models.reembed,
     models.train,
     people.people,
+    privacy.purge,
     service.init,
     service.relock,
     service.run,

@@ -10,6 +10,7 @@ from accessd.cli.common import (
     Command,
     config_option,
     config_path,
+    counted,
     groups_option,
     json_option,
     load_settings,
@@ -108,3 +109,19 @@ def calibrate(folder: Path, groups: Path | None, no_cache: bool, as_json: bool) 
     report(as_json, asdict(done), "\n".join(lines))
     if done.small_groups:
         note(f"Too small to make the rate hold within them: {', '.join(done.small_groups)}.")
+
+
+@click.command(cls=Command)
+@config_option
+@json_option
+def reembed(as_json: bool) -> None:
+    """Make everyone's templates for the engine in the settings, from their stored crops.
+
+    Run it after changing the engine and before reloading the door, which goes on with the old one
+    meanwhile. If it fails or is interrupted, nothing is saved.
+    """
+    from accessd.admin.reembedding import reembed
+
+    embedder, count = reembed(open_desk(), progress)
+    words = f"{counted(count, 'face')} embedded. Everyone has a template for {embedder}."
+    report(as_json, {"embedder": embedder, "faces": count}, words)

@@ -9,6 +9,7 @@ from accessd.cli.common import (
     Command,
     comma_separated,
     config_option,
+    id_argument,
     json_option,
     note,
     open_desk,
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from accessd.admin.rights import Changes
     from accessd.core.rights import Cardholder
 
-id_argument = click.argument("person_id", metavar="ID")
 TERMS = (
     click.option("--name", help="The name to show."),
     click.option(
@@ -42,7 +42,7 @@ def terms_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.group()
 def people() -> None:
-    """Add, list and change people; their PINs and cards."""
+    """Import, change and erase people; their PINs and cards."""
 
 
 @people.command("list", cls=Command)
@@ -50,6 +50,7 @@ def people() -> None:
 @json_option
 def list_people(as_json: bool) -> None:
     """List everyone, by ID."""
+    from accessd.admin.dossier import summary
     from accessd.store import faces, rights
 
     db = open_desk().db
@@ -59,8 +60,8 @@ def list_people(as_json: bool) -> None:
         note("Nobody is enrolled. Use `accessd enroll` or `accessd people import`.")
         return
     records = [
-        _record(holder, [group.name for group in roster.groups_of(holder)], counts)
-        for holder in holders
+        summary(each, [g.name for g in roster.groups_of(each)], counts.get(each.person.key, 0))
+        for each in holders
     ]
     heading, *rows = table([_HEADING, *map(_row, holders, records)])
     if not as_json:
@@ -76,13 +77,14 @@ def list_people(as_json: bool) -> None:
 @config_option
 @json_option
 def add(person_id: str, pin: bool, as_json: bool, **terms: Any) -> None:
-    """Add someone with no face, such as a contractor or a colleague who declined."""
+    """Add someone with no face, such as a visitor or a colleague who declined."""
     from accessd.admin import credentials, rights
     from accessd.cli.credentials import SHOWN_ONCE
 
     desk = open_desk()
-    person = rights.add(desk, person_id, _changes(desk, **terms)).person
-    issued = credentials.issue_pin(desk, person) if pin else None
+    with desk.db.transaction():
+        person = rights.add(desk, person_id, _changes(desk, **terms)).person
+        issued = credentials.issue_pin(desk, person) if pin else None
     _report_terms(desk, person, as_json, issued)
     note(SHOWN_ONCE if pin else "They need a credential: `people pin`, `people card` or `enroll`.")
 
@@ -108,15 +110,28 @@ def _status_command(name: str, status: Status, summary: str) -> None:
     @config_option
     @json_option
     def command(person_id: str, as_json: bool) -> None:
-        from accessd.admin.rights import set_status
+        from accessd.admin import erasure, rights
+        from accessd.admin.desk import ErasedError
 
-        person = set_status(open_desk(), person_id, status)
-        report(as_json, _identity(person), f"{person.id}: {person.status}")
+        desk = open_desk()
+        try:
+            person = rights.set_status(desk, person_id, status)
+        except ErasedError:
+            if status is not Status.ACTIVE:
+                raise
+            erasure.unbar(desk, person_id)
+            words = f"{person_id}: may be added, enrolled or imported anew"
+            report(as_json, {"id": person_id, "name": None, "status": None}, words)
+            return
+        record = {"id": person.id, "name": person.name, "status": person.status}
+        report(as_json, record, f"{person.id}: {person.status}")
 
 
 _status_command("suspend", Status.SUSPENDED, "Shut someone out for a while.")
 _status_command("revoke", Status.REVOKED, "Shut someone out. A running door obeys within a second.")
-_status_command("reinstate", Status.ACTIVE, "Undo a suspension or a revocation.")
+_status_command(
+    "reinstate", Status.ACTIVE, "Undo a suspension or revocation, or free an erased ID."
+)
 
 
 def _changes(
@@ -154,12 +169,14 @@ def _changes(
 
 
 def _report_terms(desk: "Desk", person: Person, as_json: bool, pin: str | None = None) -> None:
+    from accessd.admin import dossier
     from accessd.admin.groups import names_of
     from accessd.admin.times import validity_in_words
     from accessd.store import faces, rights
 
     holder, now, rules = rights.holder(desk.db, person), desk.now(), desk.settings.rules()
-    record = _record(holder, names_of(desk, holder), faces.counts(desk.db))
+    count = len(faces.photo_digests(desk.db, person))
+    record = dossier.summary(holder, names_of(desk, holder), count)
     validity = validity_in_words(holder)
     terms = (
         f"{person.id}: {person.status}",
@@ -174,19 +191,6 @@ def _report_terms(desk: "Desk", person: Person, as_json: bool, pin: str | None =
             note("They are refused until the door's clock is trusted. See `accessd clock`.")
         case "expired":
             note("That time has passed, so they are refused.")
-
-
-def _identity(person: Person) -> dict[str, Any]:
-    return {"id": person.id, "name": person.name, "status": person.status}
-
-
-def _record(holder: "Cardholder", groups: list[str], faces: dict[int, int]) -> dict[str, Any]:
-    return _identity(holder.person) | {
-        "faces": faces.get(holder.person.key, 0),
-        "credentials": holder.credentials,
-        "groups": groups,
-        **holder.terms(),
-    }
 
 
 _HEADING = ("ID", "STATUS", "FACES", "OTHER", "GROUPS", "VALID", "NAME")

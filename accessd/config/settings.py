@@ -71,6 +71,9 @@ class Zone(Section):
             raise ValueError("left must be less than right, and top less than bottom")
         return self
 
+    def holds(self, across: float, down: float) -> bool:
+        return self.left <= across <= self.right and self.top <= down <= self.bottom
+
 
 class EmbedderSettings(Section):
     """An admin's own ONNX file. The defaults are ArcFace's."""
@@ -149,6 +152,17 @@ class MqttSettings(Section):
         return self.port or (8883 if self.tls else 1883)
 
 
+class PrivacySettings(Section):
+    notice: str | None = Field(default=None, max_length=200)
+    event_days: int = Field(default=365, ge=1, le=3650)
+    leaver_face_days: int = Field(default=30, ge=0, le=1095)
+    # Illinois allows three years from the last use.
+    unused_face_days: int = Field(default=1095, ge=30, le=3650)
+    snapshots: bool = False
+    snapshot_days: int = Field(default=7, ge=1, le=365)
+    snapshot_mb: float = Field(default=200, ge=0.1, le=2000)
+
+
 class Settings(Section):
     door: DoorSettings
     state_dir: Place
@@ -156,6 +170,7 @@ class Settings(Section):
     hardware: HardwareSettings
     recognition: RecognitionSettings = RecognitionSettings()
     calendar: CalendarSettings = CalendarSettings()
+    privacy: PrivacySettings = PrivacySettings()
     mqtt: MqttSettings = MqttSettings()
 
     def rules(self) -> Rules:

@@ -59,12 +59,21 @@ class EventType(StrEnum):
     PERSON_SUSPENDED = "person.suspended"
     PERSON_REVOKED = "person.revoked"
     PERSON_REINSTATED = "person.reinstated"
+    PERSON_EXPORTED = "person.exported"
+    PERSON_RESTORED = "person.restored"
+    PERSON_ERASED = "person.erased"
+    PERSON_UNBARRED = "person.unbarred"
+    FACE_ERASED = "face.erased"
     CREDENTIAL_ISSUED = "credential.issued"
     CREDENTIAL_REMOVED = "credential.removed"
     GROUP_CHANGED = "group.changed"
     GROUP_REMOVED = "group.removed"
     ENGINE_TRAINED = "engine.trained"
     ENGINE_CALIBRATED = "engine.calibrated"
+    ENGINE_CHANGED = "engine.changed"
+    LOG_PURGED = "log.purged"
+    BACKUP_MADE = "backup.made"
+    BACKUP_RESTORED = "backup.restored"
 
 
 class Reason(StrEnum):
@@ -113,6 +122,9 @@ class Reason(StrEnum):
     UNREADABLE = "unreadable"
     SEVERAL_FACES = "several_faces"
     DIFFERENT_PERSON = "different_person"
+    # Why a face was erased, besides REVOKED and EXPIRED
+    WITHDRAWN = "withdrawn"
+    UNUSED = "unused"
     # Why the door locked
     TIME_UP = "time_up"
     CLOSED = "closed"

@@ -15,6 +15,7 @@ class Status(StrEnum):
     ACTIVE = "active"
     SUSPENDED = "suspended"
     REVOKED = "revoked"
+    ERASED = "erased"  # only the key is left, for the log's sake
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class Person:
 def folded(text: str) -> str:
     """For telling whether two spellings name the same person."""
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def without_zeros(person_id: str) -> str:
+    """A spreadsheet saves 007 as 7."""
+    return person_id.lstrip("0") if person_id.isdecimal() else person_id
 
 
 def label(text: str, what: str) -> str:

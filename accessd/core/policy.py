@@ -81,7 +81,9 @@ def face_claim(evidence: Evidence, roster: Roster) -> Claim | Reason:
         doubt = None if evidence.rate_holds else Reason.PIN_REQUIRED
     else:
         return evidence.reason
-    if not (known := frozenset(key for key in keys if key in roster.holders)):
+    # The recognizer may not yet have heard that a face is withdrawn.
+    holders = filter(None, map(roster.holders.get, keys))
+    if not (known := frozenset(each.person.key for each in holders if each.has_face)):
         return Reason.UNKNOWN_FACE
     return Claim(known, frozenset({FACE}), evidence.seen_s, doubt, evidence.detail())
 

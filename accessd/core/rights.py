@@ -80,6 +80,8 @@ class Roster:
                 if self._by_digest.get(digest) == (key, credential):  # it may have a new owner
                     del self._by_digest[digest]
             self.holders[key] = holder
+            if holder.person.status is Status.ERASED:
+                del self.holders[key]
             self._by_digest.update((digest, (key, kind)) for kind, digest in holder.digests.items())
 
     def owner(self, digest: str) -> tuple[int, Credential] | None:

@@ -24,6 +24,7 @@ from accessd.daemon.messages import (
     Sight,
     Viewed,
 )
+from accessd.daemon.photographer import Photographer
 from accessd.hardware.cameras import open_camera
 from accessd.hardware.frames import Camera, CameraError, Frame
 from accessd.messaging.viewfinder import Viewfinder
@@ -45,10 +46,6 @@ class Reports:
         with self._sending:
             print(report.model_dump_json(), file=self._pipe, flush=True)
 
-    def seen(self, outcomes: list[Evidence]) -> None:
-        for evidence in outcomes:
-            self.send(Seen(evidence=evidence))
-
     def beat(self) -> None:
         if time.monotonic() - self._beat_s >= CHORES_S:
             self._beat_s = time.monotonic()
@@ -65,6 +62,7 @@ class Recognizer:
         self._calibrated: Calibrated | None = None
         self._view, self._sight = View(), Sight()
         self._chores_s = 0.0
+        self._photographer = Photographer(settings) if settings.privacy.snapshots else None
 
     def watch(self, camera: Camera) -> None:
         frame = camera.read()
@@ -77,15 +75,23 @@ class Recognizer:
             while frame:
                 if viewfinder:
                     viewfinder.show(frame.image)
+                if self._photographer:
+                    self._photographer.see(frame)
                 self._chores(frame)
-                self._reports.seen(self._doorway.observe(frame))
+                self._report(self._doorway.observe(frame))
                 frame = camera.read()
         finally:
-            self._reports.seen(self._doorway.finish())
+            self._report(self._doorway.finish())
         self._reports.send(Ended())
         while True:  # a recording that has ended is idle, not stale
             self._chores(None)
             time.sleep(CHORES_S)
+
+    def _report(self, outcomes: list[Evidence]) -> None:
+        for evidence in outcomes:
+            if self._photographer:
+                self._photographer.judged(evidence)
+            self._reports.send(Seen(evidence=evidence))
 
     def _viewfinder(self) -> Viewfinder | None:
         def log_look(uid: int, sudo_user: str) -> None:
@@ -105,7 +111,7 @@ class Recognizer:
         self._chores_s = time.monotonic()
         with contextlib.suppress(StoreError):  # the controller raises that alarm
             if self._pipeline.is_outdated():
-                self._reports.seen(self._doorway.finish())
+                self._report(self._doorway.finish())
                 self._pipeline = Pipeline(self._settings, self._db, self._reports.beat)
                 self._doorway = self._pipeline.doorway()
             self._pipeline.refresh()

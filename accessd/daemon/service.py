@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from accessd.config.settings import Settings
 from accessd.daemon import relock
 from accessd.daemon.commands import Switchboard
+from accessd.daemon.housekeeping import Housekeeper
 from accessd.daemon.logs import Observer
 from accessd.daemon.loop import Input, Loop, Outset, Signal
 from accessd.daemon.reloading import Reloader, Setup
@@ -20,9 +21,9 @@ from accessd.hardware.signals import guarded
 from accessd.messaging.control import ControlServer
 from accessd.messaging.sockets import remove_sockets
 from accessd.store import state
-from accessd.store.database import Database, run_lock
+from accessd.store.database import Database
+from accessd.store.files import run_lock
 from accessd.store.log import last_time
-from accessd.store.secret import Secret
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ class Service:
             setup, watcher = Setup.of(settings), Watcher(Database.of(settings), settings, post)
             inputs, readers = Inputs(hardware, pins.factory, post), Readers(hardware, post)
             outset = Outset(
-                state.memory(db), last_time(db), watcher.trust, Secret(db), inputs.active_at_start
+                state.memory(db), last_time(db), watcher.trust, db.secret, inputs.active_at_start
             )
             recorder, supervisor = Recorder(db, post), Supervisor(settings, post)
             reloader = Reloader(setup, self._load, (supervisor, recorder, watcher), post)
@@ -62,7 +63,8 @@ class Service:
             log.info("Door %s, with a %s, is locked. Starting the camera.", settings.door.id, lock)
             loop = Loop(setup, outset, pins, recorder, observer)
             # They stop in reverse, so that the last events are on disk for the publisher to send.
-            for part in (reloader, watcher, recorder, supervisor, inputs, readers, control):
+            keeper = Housekeeper(lambda: watcher.settings)
+            for part in (reloader, watcher, recorder, supervisor, inputs, readers, control, keeper):
                 part.start()
                 stack.callback(part.stop)
             loop.run(self._inbox, reloader.reload)

@@ -15,6 +15,7 @@ def safeguards(settings: Settings) -> dict[str, str | float | bool]:
         "watch_only": settings.door.watch_only,
         "stranger_rate": settings.recognition.stranger_rate,
         "liveness": settings.recognition.liveness,
+        "snapshots": settings.privacy.snapshots,
         "simulated": settings.hardware.simulated,
     }
 

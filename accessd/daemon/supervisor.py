@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from operator import attrgetter
 
 from accessd.config.settings import MqttSettings, Settings
 from accessd.core.errors import AccessdError
@@ -39,7 +40,8 @@ class Supervisor:
         """Only a recognizer can tell if new settings work. If they do not, the old ones return."""
         old = self._keeper
         same_camera = settings.camera == old.settings.camera
-        if same_camera and settings.recognition == old.settings.recognition:
+        others = attrgetter("recognition", "privacy.snapshots", "privacy.snapshot_mb")
+        if same_camera and others(settings) == others(old.settings):
             return
         failure: Future[Failed | None] = Future()
 

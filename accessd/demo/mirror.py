@@ -3,27 +3,20 @@
 import math
 import time
 from contextlib import closing
-from pathlib import Path
 
-import cv2
-
-from accessd.admin import portraits
-from accessd.admin.desk import Desk
+from accessd.admin.consent import Consent
 from accessd.admin.enrolment import Enroller
+from accessd.admin.sitting import Sitting
 from accessd.core.errors import AccessdError
-from accessd.core.events import EventType, Reason
+from accessd.core.events import EventType
 from accessd.demo import stage
 from accessd.demo.stage import Commentary, Say
 from accessd.hardware.cameras import open_camera
-from accessd.recognition.engine import Engine
 from accessd.vision import models
 
 CONSENT_QUESTION = (
     "This enrols your face on this machine, and deletes it when the demo ends. Go on?"
 )
-PHOTOS = 4
-PHOTO_GAP_S = 0.4
-ENROL_WAIT_S = 20
 UNATTENDED_S = 20
 
 
@@ -34,11 +27,12 @@ def run(source: str, say: Say, *, interactive: bool) -> None:
             "person. Run `accessd models fetch`, or set ACCESSD_MODELS to a folder that has them."
         )
     with stage.scratch_folder() as folder, stage.open_desk(folder, source, {}) as desk:
-        enroller = Enroller(desk, "agreed at the start of the demo")
-        assert enroller.engine
-        say("Engine: onnx, with liveness on. Look at the camera.")
-        photos = _take_photos(desk, enroller.engine, folder)
-        outcome = enroller.enrol("you", None, photos, skip_bad_photos=True)
+        enroller = Enroller(desk)
+        say("Engine: onnx, with liveness on.")
+        with closing(open_camera(desk.settings.camera)) as camera:
+            frames = ((frame.time_s, frame.image) for frame in iter(camera.read, None))
+            photos = Sitting(desk.settings, enroller).take(frames, say, least=1)
+        outcome = enroller.enrol("you", None, photos, Consent("agreed at the start of the demo"))
         if outcome.message:
             raise AccessdError("The camera saw more than one person. Try again, alone.")
         ending = "Ctrl-C ends it." if interactive else f"It ends within {UNATTENDED_S} seconds."
@@ -53,24 +47,3 @@ def run(source: str, say: Say, *, interactive: bool) -> None:
     granted, denied = map(commentary.count, (EventType.ACCESS_GRANTED, EventType.ACCESS_DENIED))
     record: dict[str, object] = {"type": "demo.summary", "granted": granted, "denied": denied}
     say(f"\nSummary: {granted} granted, {denied} denied. Your face has been deleted.", record)
-
-
-def _take_photos(desk: Desk, engine: Engine, folder: Path) -> list[Path]:
-    photos: list[Path] = []
-    problem, taken_s = Reason.NO_FACE, -math.inf
-    with closing(open_camera(desk.settings.camera)) as camera:
-        deadline_s = time.monotonic() + ENROL_WAIT_S
-        while len(photos) < PHOTOS and time.monotonic() < deadline_s and (frame := camera.read()):
-            if frame.time_s - taken_s < PHOTO_GAP_S:
-                continue
-            taken_s, photo = frame.time_s, folder / f"{len(photos)}.png"
-            cv2.imwrite(str(photo), frame.image)
-            if refusals := portraits.examine([photo], engine.detector, engine.embedder)[1]:
-                problem = refusals[0].reason
-            else:
-                photos.append(photo)
-    if not photos:
-        raise AccessdError(
-            f"The camera gave no usable picture ({problem}). Face it alone, in good light."
-        )
-    return photos

@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 
 from accessd.admin import credentials, rights
+from accessd.admin.consent import Consent
 from accessd.admin.desk import Desk
 from accessd.admin.enrolment import Enroller
 from accessd.admin.training import train_eigenfaces
@@ -97,9 +98,12 @@ def _train(desk: Desk, folder: Path, photos: dict[str, list[Path]], say: Say) ->
 
 
 def _enrol(desk: Desk, photos: dict[str, list[Path]], say: Say) -> None:
-    enroller = Enroller(desk, "published for research by AT&T Laboratories Cambridge")
+    enroller = Enroller(desk)
+    consent = Consent("published for research by AT&T Laboratories Cambridge")
     outcomes = [
-        enroller.enrol(subject, None, photos[subject][:ENROLMENT_PHOTOS], skip_bad_photos=True)
+        enroller.enrol(
+            subject, None, photos[subject][:ENROLMENT_PHOTOS], consent, skip_bad_photos=True
+        )
         for subject in (*STAFF, CONTRACTOR)
     ]
     enrolled = ", ".join(outcome.id for outcome in outcomes if outcome.faces)

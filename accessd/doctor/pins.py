@@ -22,7 +22,7 @@ from accessd.hardware.inputs import Inputs
 from accessd.hardware.pins import Pins
 from accessd.hardware.readers import Readers
 from accessd.hardware.readings import Health, Reading
-from accessd.store.database import run_lock
+from accessd.store.files import run_lock
 
 
 @contextmanager

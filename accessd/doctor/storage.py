@@ -10,7 +10,6 @@ from accessd.core.events import EventType
 from accessd.doctor.findings import FAILED, OK, WARNING, Door, Finding
 from accessd.store import people
 from accessd.store.database import DAMAGED, Database, StoreError
-from accessd.store.secret import Secret
 
 MOUNTS = Path("/proc/self/mounts")
 # The first is also what Raspberry Pi OS's read-only mode puts over the card.
@@ -71,7 +70,7 @@ def database(door: Door) -> Iterator[Finding]:
     with Database.of(door.settings) as db:
         if not db.is_whole():
             raise StoreError(f"Cannot rely on the database {db.path}. {DAMAGED}")
-        Secret(db)
+        _ = db.secret
         count = people.count(db)
     alarms = (EventType.ALARM_STORAGE, EventType.ALARM_RIGHTS)
     yield from door.alarms(*alarms) or [Finding(OK, f"It is whole. People in it: {count:,}.")]

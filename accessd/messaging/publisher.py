@@ -26,6 +26,8 @@ class Outbox(Protocol):
 
     def remove(self, seqs: Iterable[int]) -> None: ...
 
+    def head(self) -> str: ...
+
 
 class Publisher:
     def __init__(self, broker: Broker, door_id: str, outbox: Outbox) -> None:
@@ -72,7 +74,7 @@ class Publisher:
         connection.publish([Message(f"{self._topic}/availability", "online", retain=True)])
         log.info("MQTT: connected to %s:%s.", self._broker.host, self._broker.port)
         self._failures, self.problem = 0, None
-        sent_state = ""
+        sent_state = sent_head = ""
         while True:
             self._wake.clear()
             stopping, state = self._stopping.is_set(), self._state
@@ -84,6 +86,9 @@ class Publisher:
                 if self._send_events(connection):
                     self.problem = None
                     continue
+                if (head := self._outbox.head()) != sent_head:
+                    payload, sent_head = json.dumps({"head": head}), head
+                    connection.publish([Message(f"{self._topic}/audit", payload, retain=True)])
                 pause_s = POLL_S
             except AccessdError as error:
                 self._report(str(error))

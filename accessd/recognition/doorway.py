@@ -86,8 +86,7 @@ class Doorway:
             face
             for face in self._engine.detector.find(frame.image, min_width_px)
             if face.width >= min_width_px
-            and zone.left <= face.centre[0] / width <= zone.right
-            and zone.top <= face.centre[1] / height <= zone.bottom
+            and zone.holds(face.centre[0] / width, face.centre[1] / height)
         ]
 
     def _close_px(self, frame: Frame) -> float:

@@ -68,6 +68,12 @@ class Gallery:
         self._keys[rows] = person_keys
         self._templates[rows] = mean_template(self.background.project(vectors))
 
+    def remove(self, person_key: int) -> None:
+        """The last row moves into the gap."""
+        if (row := self._rows.pop(person_key, None)) is not None and row < (last := len(self)):
+            self._keys[row], self._templates[row] = self._keys[last], self._templates[last]
+            self._rows[int(self._keys[row])] = row
+
     def as_near_as(self, probe: Floats, similarity: float) -> list[int]:
         rows = np.flatnonzero(self._templates[: len(self)] @ probe >= similarity)
         return [int(key) for key in self._keys[rows]]

@@ -1,6 +1,7 @@
 """The engine and the stored gallery, put together for the daemon and the commands alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from accessd.config.settings import Settings
 from accessd.core.events import Reason
@@ -9,10 +10,12 @@ from accessd.recognition import stills, templates
 from accessd.recognition.doorway import Doorway
 from accessd.recognition.engine import open_engine, runtime_for
 from accessd.recognition.matcher import Matcher
-from accessd.store import engines, people
+from accessd.store import engines, faces, people
 from accessd.store.database import Database
 from accessd.vision.faces import Image
 from accessd.vision.liveness import Liveness
+
+T = TypeVar("T")
 
 
 class Pipeline:
@@ -30,12 +33,22 @@ class Pipeline:
 
     def refresh(self) -> None:
         """Take in whoever has changed. The revoked stay: the log names them when they try."""
-        changed, revision = people.changed_since(self._db, self._revision)
-        for person in changed:
-            if vectors := templates.of_person(self._db, person.key, self.engine.embedder):
-                self.matcher.gallery.put(person.key, vectors)
-            self._on_progress()
+        db, engine, gallery = self._db, self.engine, self.matcher.gallery
+        changed, revision = people.changed_since(db, self._revision)
+        if changed and (keys := faces.unembedded(db, engine.embedder.name, self._revision)):
+            new = templates.embed_crops(db, keys, engine.detector, engine.embedder, self._ticking)
+            templates.save_all(db, new, engine.embedder)
+        for person in self._ticking(changed):
+            if vectors := templates.of_person(db, person.key, engine.embedder):
+                gallery.put(person.key, vectors)
+            else:
+                gallery.remove(person.key)
         self._revision = revision
+
+    def _ticking(self, items: Iterable[T]) -> Iterator[T]:
+        for item in items:
+            yield item
+            self._on_progress()
 
     def is_outdated(self) -> bool:
         """Whether an engine has been trained or calibrated since."""

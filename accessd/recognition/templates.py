@@ -1,11 +1,15 @@
 """Enrolled faces as one embedder's vectors."""
 
+from collections.abc import Callable, Iterable, Sequence
+
 import numpy as np
 
+from accessd.core.errors import AccessdError
+from accessd.recognition import stills
 from accessd.store import faces
 from accessd.store.database import Database
-from accessd.vision import crops
-from accessd.vision.faces import Embedder, Floats, Image, unit
+from accessd.vision import crops, geometry, workers
+from accessd.vision.faces import Detector, Embedder, Floats, Image, unit
 
 STORED_AS = "<f4"
 
@@ -23,17 +27,38 @@ def save(db: Database, face_key: int, embedder: Embedder, vector: Floats) -> Non
 
 
 def of_person(db: Database, person_key: int, embedder: Embedder) -> list[Floats]:
-    """Faces enrolled under another embedder are embedded from their crops, once."""
-    stored = faces.of_person(db, person_key, embedder.name)
-    vectors = {face.key: np.frombuffer(face.vector, STORED_AS) for face in stored if face.vector}
-    if len(vectors) < len(stored):
-        new = {
-            key: to_enrol(crops.aligned(crop), embedder)
-            for key, (_, crop) in faces.crops(db, person_key).items()
-            if key not in vectors
-        }
-        with db.transaction():
-            for key, vector in new.items():
-                save(db, key, embedder, vector)
-        vectors |= new
-    return list(vectors.values())
+    return [np.frombuffer(each, STORED_AS) for each in faces.vectors(db, person_key, embedder.name)]
+
+
+def realigned(crop: Image, detector: Detector) -> Image:
+    """It may have been cut by the cascade, whose guess at the landmarks costs a network dearly."""
+    found = stills.prominent_faces(crop, detector) if detector.finds_landmarks else []
+    return geometry.align(crop, found[0]) if found else crops.aligned(crop)
+
+
+def embed_crops(
+    db: Database,
+    face_keys: Sequence[int],
+    detector: Detector,
+    embedder: Embedder,
+    progress: Callable[[Sequence[int]], Iterable[int]],
+) -> dict[int, Floats]:
+    """Nothing is saved, so that the caller can save them all or none."""
+
+    def embed(job: tuple[int, str, bytes]) -> tuple[int, Floats]:
+        key, owner, content = job
+        if (crop := crops.decode(content)) is None:
+            raise AccessdError(
+                f"A stored face of {owner} is damaged, so nobody was embedded anew. Remove it with "
+                "`accessd people withdraw`, and enrol them again."
+            )
+        return key, to_enrol(realigned(crop, detector), embedder)
+
+    jobs = ((key, *stored) for key in progress(face_keys) if (stored := faces.crop(db, key)))
+    return dict(workers.in_order(embed, jobs))
+
+
+def save_all(db: Database, vectors: dict[int, Floats], embedder: Embedder) -> None:
+    with db.transaction():
+        for key, vector in vectors.items():
+            save(db, key, embedder, vector)

@@ -1,52 +1,29 @@
-"""The state directory and its SQLite file."""
+"""The SQLite file, and its key."""
 
 import fcntl
 import os
+import secrets
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from accessd.config.settings import Settings
 from accessd.core.errors import AccessdError
-from accessd.store.migrations import MIGRATIONS
+from accessd.store.files import open_shared, try_lock, written_whole
+from accessd.store.migrations import CHAINED_FROM, MIGRATIONS, chain_the_log
+from accessd.store.secret import KEY_BYTES, Secret
 
+NAME, KEY_NAME = "accessd.db", "secret.key"
 LOCK_WAIT_S = 10.0
-DAMAGED = "It is damaged, and was left alone. Restore a copy, or move it away."
+DAMAGED = "It is damaged, and was left alone. Move it away, and use `accessd restore`."
 
 
 class StoreError(AccessdError):
     pass
-
-
-def make_state_dir(folder: Path) -> None:
-    """For the owner and the group alone; new files take the group, whoever makes them."""
-    folder.mkdir(parents=True, exist_ok=True)
-    folder.chmod(0o2770)
-
-
-def open_shared(path: Path) -> BinaryIO:
-    """Open a state file, creating it for the group whatever the caller's umask."""
-    try:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o660)
-        os.fchmod(descriptor, 0o660)
-    except FileExistsError:
-        descriptor = os.open(path, os.O_RDWR)
-    return os.fdopen(descriptor, "r+b")
-
-
-@contextmanager
-def run_lock(state_dir: Path) -> Iterator[None]:
-    """Held by whoever works the door."""
-    with open_shared(state_dir / "run.lock") as file:
-        if not _try_lock(file):
-            raise AccessdError(
-                f"accessd is already running on {state_dir}. Stop it; if it is installed, with "
-                "`sudo systemctl stop accessd`."
-            )
-        yield
 
 
 class Database:
@@ -58,21 +35,24 @@ class Database:
                 f"The state directory {state_dir} does not exist. "
                 "Correct state_dir in the settings, or create it to start with nobody enrolled."
             )
-        self.path = state_dir / "accessd.db"
-        self.secret_path = state_dir / "secret.key"
+        self.path = state_dir / NAME
+        self.secret_path = state_dir / KEY_NAME
         self.outbox = outbox  # whether new events are also queued for a broker
+        self._opened = ExitStack()
         with self._explained():
             # The key is made after the database, so it shows that there has been one.
             if self.secret_path.exists() and not (self.path.exists() and self.path.stat().st_size):
                 raise StoreError(
-                    f"The database {self.path} is missing or empty. Restore a copy or, to start "
-                    f"again with nobody enrolled, remove {self.secret_path.name} beside it."
+                    f"The database {self.path} is missing or empty. Use `accessd restore` or, to "
+                    f"start again with nobody enrolled, remove {KEY_NAME} beside it."
                 )
             # Only when absent: closing any descriptor of the file drops SQLite's locks on it.
             if not self.path.exists():
                 open_shared(self.path).close()
             self._inode = self.path.stat().st_ino
-            self._lock = open_shared(state_dir / "write.lock")
+            self._lock = self._opened.enter_context(open_shared(state_dir / "write.lock"))
+            self._turnstile = os.open(state_dir, os.O_RDONLY)
+            self._opened.callback(os.close, self._turnstile)
             self._connection = sqlite3.connect(
                 self.path, timeout=LOCK_WAIT_S, isolation_level=None, check_same_thread=False
             )
@@ -98,7 +78,19 @@ class Database:
 
     def close(self) -> None:
         self._connection.close()
-        self._lock.close()
+        self._opened.close()
+
+    @cached_property
+    def secret(self) -> Secret:
+        with self._explained():
+            key = self.secret_path.read_bytes() if self.secret_path.exists() else b""
+        if len(key) != KEY_BYTES:
+            raise StoreError(
+                f"{self.secret_path} is missing or damaged, and no PIN or card works without it. "
+                f"Restore a copy. If there is none, fill it with `head -c {KEY_BYTES} "
+                "/dev/urandom`, and issue every PIN and card again."
+            )
+        return Secret(key)
 
     def run(self, sql: str, *parameters: object) -> list[Any]:
         with self._explained():
@@ -117,7 +109,13 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing. Keep it short: the door's own log waits behind it."""
+        """All or nothing. Keep it short: the door's own log waits behind it.
+
+        Within another it is part of that one, so let its errors end both.
+        """
+        if self._connection.in_transaction:
+            yield
+            return
         self.check_in_place()
         with self._write_lock():
             self.run("BEGIN IMMEDIATE")
@@ -127,6 +125,58 @@ class Database:
             finally:
                 with self._explained():
                     self._connection.rollback()
+
+    @contextmanager
+    def one_moment(self) -> Iterator[None]:
+        """Reads within it see no write that comes meanwhile, and hold none up."""
+        self.run("BEGIN")
+        try:
+            yield
+        finally:
+            self.run("ROLLBACK")
+
+    def copy_to(self, folder: Path) -> None:
+        """As it is at one moment, with its key. Writers do not wait for it."""
+        with self._explained():
+            open_shared(folder / NAME).close()
+            with closing(sqlite3.connect(folder / NAME)) as copy:
+                self._connection.backup(copy)
+            with written_whole(folder / KEY_NAME, 0o660) as file:
+                file.write(self.secret.key)
+
+    def scrub(self, *tables: str) -> None:
+        """Leave no byte of the rows that were deleted from them.
+
+        secure_delete misses the copies that SQLite leaves when it moves rows between pages, so
+        each table is written anew. VACUUM would do the same, but to the whole log as well.
+        """
+        self.run("PRAGMA foreign_keys = OFF")
+        try:
+            for table in tables:
+                with self.transaction():
+                    self.run(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
+                    self.run(f"DELETE FROM {table}")
+                    self.run(f"INSERT INTO {table} SELECT * FROM kept")
+                    self.run("DROP TABLE kept")
+        finally:
+            self.run("PRAGMA foreign_keys = ON")
+        deadline_s = time.monotonic() + LOCK_WAIT_S
+        while not self._empty_the_wal():
+            if time.monotonic() > deadline_s:
+                raise StoreError(
+                    f"The data is deleted, but another program is reading {self.path}, so traces "
+                    "remain. End that program, and run this again."
+                )
+            time.sleep(0.1)
+
+    def _empty_the_wal(self) -> bool:
+        """Without waiting long for readers, since the door's log waits meanwhile."""
+        self.run("PRAGMA busy_timeout = 50")
+        try:
+            with self._write_lock():
+                return not self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        finally:
+            self.run(f"PRAGMA busy_timeout = {LOCK_WAIT_S * 1000:.0f}")
 
     def _version(self) -> int:
         version: int = self.run("PRAGMA user_version")[0][0]
@@ -139,22 +189,40 @@ class Database:
             self.run("PRAGMA journal_mode = WAL")
             done = self._version()  # again: another process may have had the lock first
             for version, script in enumerate(MIGRATIONS[done:], done + 1):
-                self._connection.executescript(
-                    f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {version}; COMMIT;"
-                )
+                self._connection.executescript(f"BEGIN IMMEDIATE; {script}")
+                if version == CHAINED_FROM:
+                    self._make_key()
+                    chain_the_log(self._connection, self.secret)
+                self.run(f"PRAGMA user_version = {version}")
+                self.run("COMMIT")
+
+    def _make_key(self) -> None:
+        if not (self.secret_path.exists() or self.run("SELECT 1 FROM credentials LIMIT 1")):
+            with written_whole(self.secret_path, 0o660) as file:
+                file.write(secrets.token_bytes(KEY_BYTES))
 
     @contextmanager
     def _write_lock(self) -> Iterator[None]:
-        """SQLite before 3.51.3 can corrupt a WAL database when two connections write in a race."""
+        """SQLite before 3.51.3 can corrupt a WAL database when two connections write in a race.
+
+        Whoever is next holds the turnstile, so that bulk work cannot take the lock again at once.
+        """
+        with ExitStack() as held:
+            with self._locked(self._turnstile):
+                held.enter_context(self._locked(self._lock))
+            yield
+
+    @contextmanager
+    def _locked(self, file: BinaryIO | int) -> Iterator[None]:
         deadline_s = time.monotonic() + LOCK_WAIT_S
-        while not _try_lock(self._lock):
+        while not try_lock(file):
             if time.monotonic() > deadline_s:
                 raise StoreError(f"Another process keeps {self.path} locked. End it and try again.")
             time.sleep(0.002)
         try:
             yield
         finally:
-            fcntl.flock(self._lock, fcntl.LOCK_UN)
+            fcntl.flock(file, fcntl.LOCK_UN)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -170,11 +238,3 @@ class Database:
                 fix = DAMAGED
             cause = error.strerror if isinstance(error, OSError) else error
             raise StoreError(f"Cannot use the database {self.path}: {cause}. {fix}") from error
-
-
-def _try_lock(file: BinaryIO) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

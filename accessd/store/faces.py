@@ -3,19 +3,42 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from accessd.core.events import Reason
 from accessd.core.people import Person
 from accessd.store.database import Database
 
 
 @dataclass(frozen=True)
-class StoredFace:
-    key: int
-    vector: bytes | None  # None if this embedder has not yet seen the face
+class ConsentRecord:
+    time: str
+    text: str
+    notice: str | None
+    recorded_by: str
+    ended: str | None = None
+    ended_for: str | None = None
 
 
-def add_consent(db: Database, person: Person, text: str, author: str, time: datetime) -> int:
-    sql = "INSERT INTO consents (person, time, text, recorded_by) VALUES (?, ?, ?, ?) RETURNING key"
-    return int(db.run(sql, person.key, time.isoformat(), text, author)[0][0])
+_CONSENT = "time, text, notice, recorded_by, ended, ended_for"
+
+
+def add_consent(db: Database, person: Person, record: ConsentRecord) -> int:
+    sql = f"INSERT INTO consents (person, {_CONSENT}) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING key"
+    return int(db.run(sql, person.key, *vars(record).values())[0][0])
+
+
+def consents(db: Database, person: Person) -> dict[int, ConsentRecord]:
+    """By their keys, oldest first."""
+    sql = f"SELECT key, {_CONSENT} FROM consents WHERE person = ? ORDER BY key"
+    return {key: ConsentRecord(*row) for key, *row in db.run(sql, person.key)}
+
+
+def end_consents(db: Database, person: Person, time: datetime, reason: Reason) -> None:
+    """A withdrawal also stands over an earlier end for another reason."""
+    db.run(
+        "UPDATE consents SET ended = ?1, ended_for = ?2 WHERE person = ?3"
+        " AND (ended IS NULL OR ?2 = ?4 AND ended_for != ?4)",
+        *(time.isoformat(), reason, person.key, Reason.WITHDRAWN),
+    )
 
 
 def add(db: Database, person: Person, consent_key: int, photo_sha256: str, crop: bytes) -> int:
@@ -23,8 +46,9 @@ def add(db: Database, person: Person, consent_key: int, photo_sha256: str, crop:
     return int(db.run(f"{sql} RETURNING key", person.key, consent_key, photo_sha256, crop)[0][0])
 
 
-def remove_all(db: Database, person: Person) -> None:
-    db.run("DELETE FROM faces WHERE person = ?", person.key)
+def remove_all(db: Database, person: Person) -> int:
+    """How many they had."""
+    return len(db.run("DELETE FROM faces WHERE person = ? RETURNING key", person.key))
 
 
 def counts(db: Database) -> dict[int, int]:
@@ -36,19 +60,43 @@ def photo_digests(db: Database, person: Person) -> set[str]:
     return {row[0] for row in db.run("SELECT photo_sha256 FROM faces WHERE person = ?", person.key)}
 
 
-def of_person(db: Database, person_key: int, embedder: str) -> list[StoredFace]:
+@dataclass(frozen=True)
+class StoredFace:
+    key: int
+    consent_key: int
+    photo_sha256: str
+    crop: bytes
+
+
+def of_person(db: Database, person_key: int) -> list[StoredFace]:
+    sql = "SELECT key, consent, photo_sha256, crop FROM faces WHERE person = ? ORDER BY key"
+    return [StoredFace(*row) for row in db.run(sql, person_key)]
+
+
+def vectors(db: Database, person_key: int, embedder: str) -> list[bytes]:
+    sql = "SELECT vector FROM faces JOIN templates ON face = key WHERE embedder = ? AND person = ?"
+    return [row[0] for row in db.run(sql, embedder, person_key)]
+
+
+def templates(db: Database, face_key: int) -> dict[str, bytes]:
+    """By embedder."""
+    return dict(db.run("SELECT embedder, vector FROM templates WHERE face = ?", face_key))
+
+
+def unembedded(db: Database, embedder: str, after_revision: int = 0) -> list[int]:
+    """The faces with no template by that embedder, of those who changed after that revision."""
     rows = db.run(
-        "SELECT key, vector FROM faces LEFT JOIN templates ON face = key AND embedder = ?"
-        " WHERE person = ?",
-        *(embedder, person_key),
+        "SELECT faces.key FROM people CROSS JOIN faces ON person = people.key WHERE revision > ?"
+        " AND NOT EXISTS (SELECT 1 FROM templates WHERE face = faces.key AND embedder = ?)",
+        *(after_revision, embedder),
     )
-    return [StoredFace(*row) for row in rows]
+    return [row[0] for row in rows]
 
 
-def crops(db: Database, person_key: int) -> dict[int, tuple[str, bytes]]:
-    """By the face's key, its photo's SHA-256 and its crop."""
-    sql = "SELECT key, photo_sha256, crop FROM faces WHERE person = ? ORDER BY key"
-    return {key: (digest, crop) for key, digest, crop in db.run(sql, person_key)}
+def crop(db: Database, face_key: int) -> tuple[str, bytes] | None:
+    """With its owner's ID, unless it has just been removed."""
+    sql = "SELECT id, crop FROM faces JOIN people ON people.key = person WHERE faces.key = ?"
+    return next(iter(db.run(sql, face_key)), None)
 
 
 def set_template(db: Database, face_key: int, embedder: str, vector: bytes) -> None:

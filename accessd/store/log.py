@@ -1,46 +1,136 @@
 """The event log, and the outbox of events that a broker has yet to accept."""
 
 import json
-from collections.abc import Iterable
-from datetime import datetime
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
-from accessd.core.events import Event, EventType, Reason
-from accessd.store import people
-from accessd.store.database import Database
+from accessd.core.events import UNTRUSTED_CLOCK, Event, EventType, Reason
+from accessd.core.people import Status
+from accessd.store import chain, people
+from accessd.store.database import DAMAGED, Database, StoreError
 
 PAGE = 500
+# From the last of these, the time for which a face is kept begins again.
+ACTIVITY = {
+    EventType.ACCESS_GRANTED,
+    EventType.PERSON_ENROLLED,
+    EventType.PERSON_CHANGED,
+    EventType.PERSON_REVOKED,
+    EventType.PERSON_REINSTATED,
+}
 _SELECT = f"SELECT seq, events.id, time, door, type, reason, detail, {people.COLUMNS}"
 _WITH_NAMES = "LEFT JOIN people ON people.key = events.person"
 
 
+@dataclass(frozen=True)
+class Filter:
+    person_key: int | None = None
+    door: str | None = None
+    types: frozenset[EventType] = frozenset(EventType)
+    since: datetime | None = None
+    until: datetime | None = None  # not included
+
+
+EVERYTHING = Filter()
+
+
 def append(db: Database, event: Event) -> None:
     """Expects the caller's transaction. Appending an event again changes nothing."""
-    added = db.run(
-        "INSERT INTO events (id, time, door, type, person, reason, detail)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING RETURNING seq",
-        *(event.id, event.time.isoformat(), event.door, event.type),
+    if db.run("SELECT 1 FROM events WHERE id = ?", event.id):
+        return
+    head = finish(db)
+    # A row slipped in past the head is for the audit to find. It must not stop the log.
+    seq = max(head.seq, newest(db)) + 1
+    row = (
+        *(seq, event.id, _stamp(event.time), event.door, event.type),
         *(event.person and event.person.key, event.reason, json.dumps(event.detail)),
     )
-    if added and db.outbox:
-        db.run("INSERT INTO outbox VALUES (?)", added[0][0])
+    link = head.link(db.secret, row)
+    db.run(f"INSERT INTO events ({chain.COLUMNS}, link) VALUES (?{', ?' * len(row)})", *row, link)
+    _move(db, "head", *chain.End.after(db.secret, seq, link))
+    if db.outbox:
+        db.run("INSERT INTO outbox VALUES (?)", seq)
+    if event.person and event.type in ACTIVITY:
+        day = None if UNTRUSTED_CLOCK in event.detail else event.time.astimezone(UTC).date()
+        people.set_active_on(db, event.person, day)
 
 
-def page_after(db: Database, seq: int) -> dict[int, Event]:
-    sql = f"{_SELECT} FROM events {_WITH_NAMES} WHERE seq > ? ORDER BY seq LIMIT {PAGE}"
-    return _events(db.run(sql, seq))
+def remove_some(db: Database, through: int) -> int:
+    """A page of the oldest entries, and their number. The chain then starts after them."""
+    with db.transaction():
+        oldest = f"SELECT seq FROM events WHERE seq <= ? ORDER BY seq LIMIT {PAGE}"
+        ((count, seq),) = db.run(f"SELECT count(*), max(seq) FROM ({oldest})", through)
+        if count:
+            _move(db, "start", seq, chain.start_mark(db.secret, seq, link_of(db, seq) or b""))
+            db.run("DELETE FROM events WHERE seq <= ?", seq)
+            db.run("DELETE FROM log_hours WHERE last <= ?", seq)
+    return int(count)
+
+
+def links(db: Database) -> Iterator[tuple[list[Any], bytes]]:
+    """Each entry as the chain covers it, and its link."""
+    columns, page = f"{chain.COLUMNS}, CAST(link AS BLOB)", f"ORDER BY seq LIMIT {PAGE}"
+    seq = -math.inf
+    while rows := db.run(f"SELECT {columns} FROM events WHERE seq > ? {page}", seq):
+        yield from ((row, link or b"") for *row, link in rows)
+        seq = rows[-1][0]
+
+
+def unknown_people(db: Database) -> int:
+    named = "SELECT DISTINCT person FROM events WHERE person IS NOT NULL"
+    return len(db.run(f"{named} EXCEPT SELECT key FROM people"))
+
+
+def start(db: Database) -> chain.End:
+    return chain.start_of(db.secret, *_end(db, "start"))
+
+
+def finish(db: Database) -> chain.End:
+    """Where the last append left the log."""
+    return chain.End(*_end(db, "head"))
+
+
+def link_of(db: Database, seq: int) -> bytes | None:
+    rows = db.run("SELECT CAST(link AS BLOB) FROM events WHERE seq = ?", seq)
+    return rows[0][0] if rows else None
+
+
+def head(db: Database) -> str:
+    """The newest entry's number and link. Kept elsewhere, it vouches for all before it."""
+    seq = newest(db)
+    return f"{seq}:{link.hex()}" if (link := link_of(db, seq)) else ""
+
+
+def newest(db: Database) -> int:
+    return int(db.run("SELECT coalesce(max(seq), 0) FROM events")[0][0])
+
+
+def page_after(db: Database, seq: int, wanted: Filter = EVERYTHING) -> dict[int, Event]:
+    seqs, parameters = _matching(db, wanted, seq)
+    source = f"FROM events {_WITH_NAMES} WHERE seq IN ({seqs} ORDER BY seq LIMIT {PAGE})"
+    return _events(db, db.run(f"{_SELECT} {source} ORDER BY seq", *parameters))
+
+
+def all_after(db: Database, seq: int, wanted: Filter = EVERYTHING) -> Iterator[tuple[int, Event]]:
+    while page := page_after(db, seq, wanted):
+        yield from page.items()
+        seq = max(page)
+
+
+def seq_before_last(db: Database, count: int, wanted: Filter = EVERYTHING) -> int:
+    seqs, parameters = _matching(db, wanted, 0)
+    rows = db.run(f"{seqs} ORDER BY seq DESC LIMIT 1 OFFSET {count:d}", *parameters)
+    return rows[0][0] if rows else 0
 
 
 def last_time(db: Database) -> datetime | None:
     """Of the running door's own events: an admin's changes go on while it is down."""
-    own = "json_extract(detail, '$.by') IS NULL"
+    own = "json_valid(detail) AND json_extract(detail, '$.by') IS NULL"
     rows = db.run(f"SELECT time FROM events WHERE {own} ORDER BY seq DESC LIMIT 1")
     return datetime.fromisoformat(rows[0][0]) if rows else None
-
-
-def seq_before_last(db: Database, count: int) -> int:
-    rows = db.run("SELECT seq FROM events ORDER BY seq DESC LIMIT 1 OFFSET ?", count)
-    return rows[0][0] if rows else 0
 
 
 class Outbox:
@@ -49,24 +139,73 @@ class Outbox:
 
     def oldest(self, limit: int) -> dict[int, Event]:
         source = f"FROM outbox CROSS JOIN events USING (seq) {_WITH_NAMES}"
-        return _events(self._db.run(f"{_SELECT} {source} ORDER BY outbox.seq LIMIT ?", limit))
+        rows = self._db.run(f"{_SELECT} {source} ORDER BY outbox.seq LIMIT ?", limit)
+        return _events(self._db, rows)
 
     def remove(self, seqs: Iterable[int]) -> None:
         with self._db.transaction():
             for seq in seqs:
                 self._db.run("DELETE FROM outbox WHERE seq = ?", seq)
 
+    def head(self) -> str:
+        return head(self._db)
 
-def _events(rows: list[Any]) -> dict[int, Event]:
-    return {
-        seq: Event(
-            datetime.fromisoformat(time),
-            door,
-            EventType(what),
-            people.from_row(person) if person[0] else None,
-            Reason(reason) if reason else None,
-            json.loads(detail),
-            event_id,
-        )
-        for seq, event_id, time, door, what, reason, detail, *person in rows
-    }
+
+def _end(db: Database, name: str) -> tuple[int, bytes]:
+    rows = db.run("SELECT CAST(seq AS INT), CAST(mark AS BLOB) FROM log_ends WHERE name = ?", name)
+    return rows[0] if rows else (0, b"")
+
+
+def _move(db: Database, name: str, seq: int, mark: bytes) -> None:
+    db.run("INSERT OR REPLACE INTO log_ends VALUES (?, ?, ?)", name, seq, mark)
+
+
+def _matching(db: Database, wanted: Filter, after: int) -> tuple[str, list[object]]:
+    """A query of the entries' numbers, whose cost does not grow with the log."""
+    terms: dict[str, object] = {"seq >": after}
+    if wanted.since or wanted.until:
+        since = _stamp(wanted.since) if wanted.since else ""
+        until = _stamp(wanted.until) if wanted.until else "~"
+        hours = "FROM log_hours WHERE hour BETWEEN substr(?, 1, 13) AND ?"
+        ((first, last),) = db.run(f"SELECT min(first) - 1, max(last) {hours}", since, until)
+        terms = {"seq >": max(after, first or 0), "seq <=": last, "time >=": since, "time <": until}
+    index = "events_by_type" if wanted.types != EVERYTHING.types else None
+    if wanted.door:
+        index, terms["door COLLATE NOCASE ="] = "events_by_door", wanted.door
+    if wanted.person_key:
+        index, terms["person ="] = "events_by_person", wanted.person_key
+    where = " AND ".join(f"{term} ?{number}" for number, term in enumerate(terms, 1))
+    if index is None:
+        return f"SELECT seq FROM events WHERE {where}", [*terms.values()]
+    # Each type's entries are in order in the index, and SQLite merges them as it goes.
+    one = f"SELECT seq FROM events INDEXED BY {index} WHERE {where} AND type ="
+    return " UNION ALL ".join(f"{one} '{what}'" for what in wanted.types), [*terms.values()]
+
+
+def _stamp(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat()
+
+
+def _events(db: Database, rows: list[Any]) -> dict[int, Event]:
+    try:
+        return {row[0]: _event(*row[1:]) for row in rows}
+    except (ValueError, TypeError):
+        raise StoreError(
+            f"Cannot read an entry of the log in {db.path}, as `accessd audit verify` will show. "
+            f"{DAMAGED}"
+        ) from None
+
+
+def _event(
+    event_id: str, time: str, door: str, what: str, reason: str | None, detail: str, *person: Any
+) -> Event:
+    erased = person[-1] == Status.ERASED
+    return Event(
+        datetime.fromisoformat(time),
+        door,
+        EventType(what),
+        people.from_row(person) if person[0] and not erased else None,
+        Reason(reason) if reason else None,
+        json.loads(detail) | ({"person_erased": True} if erased else {}),
+        event_id,
+    )

@@ -1,5 +1,12 @@
 """The schema. A released step never changes: add another. `user_version` counts those applied."""
 
+import sqlite3
+
+from accessd.store import chain
+from accessd.store.secret import Secret
+
+CHAINED_FROM = 4
+
 MIGRATIONS = (
     """
     CREATE TABLE people (
@@ -103,4 +110,64 @@ MIGRATIONS = (
         content TEXT NOT NULL
     );
     """,
+    """
+    ALTER TABLE events ADD COLUMN link BLOB;
+    CREATE TABLE log_ends (
+        name TEXT PRIMARY KEY,
+        seq INTEGER NOT NULL,
+        mark BLOB NOT NULL
+    );
+    CREATE INDEX events_by_type ON events (type);
+    CREATE INDEX events_by_door ON events (door COLLATE NOCASE, type);
+    CREATE INDEX events_by_person ON events (person, type) WHERE person IS NOT NULL;
+    -- Where each hour's events lie. The log is not in order of time, since clocks go wrong.
+    CREATE TABLE log_hours (
+        hour TEXT PRIMARY KEY,
+        first INTEGER NOT NULL,
+        last INTEGER NOT NULL
+    ) WITHOUT ROWID;
+    INSERT INTO log_hours SELECT substr(time, 1, 13), min(seq), max(seq) FROM events GROUP BY 1;
+    CREATE TRIGGER note_the_hour AFTER INSERT ON events BEGIN
+        INSERT INTO log_hours VALUES (substr(NEW.time, 1, 13), NEW.seq, NEW.seq)
+        ON CONFLICT (hour) DO UPDATE SET last = NEW.seq;
+    END;
+
+    ALTER TABLE people ADD COLUMN seal BLOB;
+    -- The UTC day of their last entry or change of rights. Null until a trusted clock gives one.
+    ALTER TABLE people ADD COLUMN active_on TEXT;
+    -- What the last import said of them, as JSON, so that the next applies only what is new.
+    ALTER TABLE people ADD COLUMN imported TEXT NOT NULL DEFAULT '{}';
+
+    ALTER TABLE consents ADD COLUMN notice TEXT;
+    ALTER TABLE consents ADD COLUMN ended TEXT;
+    ALTER TABLE consents ADD COLUMN ended_for TEXT;
+    CREATE INDEX consents_by_person ON consents (person);
+    CREATE INDEX faces_by_consent ON faces (consent);
+
+    CREATE TABLE void_cards (
+        person INTEGER NOT NULL REFERENCES people,
+        digest TEXT NOT NULL,
+        PRIMARY KEY (person, digest)
+    ) WITHOUT ROWID;
+    CREATE TABLE erasures (
+        id_digest TEXT NOT NULL,
+        receipt TEXT NOT NULL,
+        PRIMARY KEY (id_digest, receipt)
+    ) WITHOUT ROWID;
+    """,
 )
+
+
+def chain_the_log(connection: sqlite3.Connection, secret: Secret) -> None:
+    """The part of that step which needs the key."""
+    head = chain.End.after(secret, 0, b"")
+    page = f"SELECT {chain.COLUMNS} FROM events WHERE seq > ? ORDER BY seq LIMIT 1000"
+    while rows := connection.execute(page, [head.seq]).fetchall():
+        for row in rows:
+            link = head.link(secret, row)
+            connection.execute("UPDATE events SET link = ? WHERE seq = ?", (link, row[0]))
+            head = chain.End.after(secret, row[0], link)
+    ends = [("start", 0, chain.start_mark(secret, 0, b"")), ("head", *head)]
+    connection.executemany("INSERT INTO log_ends VALUES (?, ?, ?)", ends)
+    connection.create_function("seal", 2, secret.seal)
+    connection.execute("UPDATE people SET seal = seal(key, id)")

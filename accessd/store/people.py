@@ -1,5 +1,7 @@
 """People. Functions that write expect the caller's transaction."""
 
+import json
+from datetime import date
 from typing import Any
 
 from accessd.core.people import Person, Status
@@ -24,7 +26,8 @@ def get(db: Database, key: int) -> Person:
 
 
 def count(db: Database) -> int:
-    return int(db.run("SELECT count(*) FROM people")[0][0])
+    """Through the index: an erased person's folded ID begins with a space, as no other can."""
+    return int(db.run("SELECT count(*) FROM people WHERE folded_id >= '!'")[0][0])
 
 
 def changed_since(db: Database, revision: int) -> tuple[list[Person], int]:
@@ -35,7 +38,7 @@ def changed_since(db: Database, revision: int) -> tuple[list[Person], int]:
 
 
 def everyone(db: Database) -> list[Person]:
-    return changed_since(db, 0)[0]
+    return [each for each in changed_since(db, 0)[0] if each.status is not Status.ERASED]
 
 
 def add(db: Database, person_id: str, name: str) -> Person:
@@ -44,6 +47,7 @@ def add(db: Database, person_id: str, name: str) -> Person:
         f" VALUES (?, ?, ?, ?, {NEXT_REVISION}) RETURNING key",
         *(person_id, person_id.casefold(), name, Status.ACTIVE),
     )
+    db.run("UPDATE people SET seal = ? WHERE key = ?", db.secret.seal(key, person_id), key)
     sql = "INSERT INTO memberships SELECT ?, key FROM access_groups WHERE folded_name = ?"
     db.run(sql, key, DEFAULT_GROUP)
     return Person(key, person_id, name, Status.ACTIVE)
@@ -55,3 +59,35 @@ def update(db: Database, person: Person) -> None:
         f"UPDATE people SET name = ?, status = ?, revision = {NEXT_REVISION} WHERE key = ?",
         *(person.name, person.status, person.key),
     )
+
+
+def blank(db: Database, person: Person) -> None:
+    """All that stays is the key, which the log's chain covers."""
+    db.run(
+        "UPDATE people SET id = '', folded_id = ' ' || key, seal = ?, valid_from = NULL,"
+        " valid_until = NULL, long_unlock = 0, active_on = NULL, imported = '{}' WHERE key = ?",
+        *(db.secret.seal(person.key, ""), person.key),
+    )
+    update(db, Person(person.key, "", "", Status.ERASED))
+
+
+def seals(db: Database) -> list[tuple[int, str, bytes]]:
+    """Everyone's key, ID and seal, the erased included."""
+    return db.run("SELECT key, id, seal FROM people")
+
+
+def active_on(db: Database, person: Person) -> date | None:
+    ((day,),) = db.run("SELECT active_on FROM people WHERE key = ?", person.key)
+    return date.fromisoformat(day) if day else None
+
+
+def set_active_on(db: Database, person: Person, day: date | None) -> None:
+    db.run("UPDATE people SET active_on = ? WHERE key = ?", day and day.isoformat(), person.key)
+
+
+def imported(db: Database, person: Person) -> dict[str, Any]:
+    return dict(json.loads(db.run("SELECT imported FROM people WHERE key = ?", person.key)[0][0]))
+
+
+def set_imported(db: Database, person: Person, cells: dict[str, Any]) -> None:
+    db.run("UPDATE people SET imported = ? WHERE key = ?", json.dumps(cells), person.key)

@@ -51,6 +51,9 @@ def save(db: Database, holder: Cardholder) -> None:
     dates = (when and when.isoformat() for when in (holder.valid_from, holder.valid_until))
     sql = "UPDATE people SET valid_from = ?, valid_until = ?, long_unlock = ? WHERE key = ?"
     db.run(sql, *dates, holder.long_unlock, key)
+    void = "SELECT person, digest FROM credentials WHERE person = ? AND kind = ? AND digest != ?"
+    card = holder.digests.get(Credential.CARD, "")
+    db.run(f"INSERT OR IGNORE INTO void_cards {void}", key, Credential.CARD, card)
     for table in ("memberships", "credentials"):
         db.run(f"DELETE FROM {table} WHERE person = ?", key)
     for group in holder.groups:
@@ -63,6 +66,11 @@ def save(db: Database, holder: Cardholder) -> None:
 def owner(db: Database, digest: str) -> Person | None:
     rows = db.run("SELECT person FROM credentials WHERE digest = ?", digest)
     return people.get(db, rows[0][0]) if rows else None
+
+
+def was_voided(db: Database, person: Person, card_digest: str) -> bool:
+    sql = "SELECT 1 FROM void_cards WHERE person = ? AND digest = ?"
+    return bool(db.run(sql, person.key, card_digest))
 
 
 def groups(db: Database) -> list[Group]:

@@ -1,16 +1,24 @@
 """What a door keeps across a restart, besides its people and its log."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from accessd.core.clock import Trust
 from accessd.core.controller import Memory
-from accessd.store.database import Database, StoreError
+from accessd.store.database import DAMAGED, Database, StoreError
 
-State = Memory | Trust
-S = TypeVar("S", Memory, Trust)
-_NAMES = {Memory: "memory", Trust: "clock"}
+
+@dataclass(frozen=True)
+class Purged:
+    time: datetime
+
+
+State = Memory | Trust | Purged
+S = TypeVar("S", Memory, Trust, Purged)
+_NAMES = {Memory: "memory", Trust: "clock", Purged: "purged"}
 _FORMS: dict[type, TypeAdapter[State]] = {kind: TypeAdapter(kind) for kind in _NAMES}
 
 
@@ -20,7 +28,7 @@ def load(db: Database, kind: type[S]) -> S | None:
     try:
         state = _FORMS[kind].validate_json(rows[0][0])
     except ValidationError:
-        raise StoreError(f"The door's state in {db.path} is damaged. Restore a copy.") from None
+        raise StoreError(f"Cannot read the door's state in {db.path}. {DAMAGED}") from None
     assert isinstance(state, kind)
     return state
 

@@ -1,9 +1,7 @@
 """A folder's photos through the door's own detector, gates and embedder."""
 
 import hashlib
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,10 +11,9 @@ from accessd.core.events import Reason
 from accessd.recognition import quality, stills, templates
 from accessd.recognition.engine import Engine
 from accessd.trials.cache import Cache, Reading, cache_folder
-from accessd.vision import geometry, photos
+from accessd.vision import geometry, photos, workers
 
 MAX_PHOTOS = 200_000
-MAX_THREADS = 8
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
@@ -54,12 +51,9 @@ def survey(
             return Photo(person, file, None, Reading(Reason.UNREADABLE))
         return Photo(person, file, digest, reading)
 
-    pool = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), MAX_THREADS))
     try:
-        pending = [pool.submit(look_up, *each) for each in files]
-        return [photo.result() for photo in progress(pending, "Reading")]
+        return list(workers.in_order(lambda each: look_up(*each), progress(files, "Reading")))
     finally:
-        pool.shutdown(cancel_futures=True)  # or Ctrl-C would wait for every photo
         cache.close()
 
 

@@ -24,6 +24,7 @@ class Cascade(threading.local):
     """A classifier holds the picture that it is working on, so each thread gets its own."""
 
     name = "cascade"
+    finds_landmarks = False
 
     def __init__(self) -> None:
         folder = Path(cv2.__file__).with_name("data")

@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from accessd.core.errors import AccessdError
 from accessd.vision import geometry
 from accessd.vision.faces import Face, Image
 
@@ -17,8 +16,10 @@ def encode(image: Image, face: Face) -> bytes:
     return cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
-def aligned(crop: bytes) -> Image:
-    image = cv2.imdecode(np.frombuffer(crop, np.uint8), cv2.IMREAD_COLOR)
-    if image is None:
-        raise AccessdError("A stored face is damaged. Restore a copy of the database.")
-    return image[MARGIN_PX:-MARGIN_PX, MARGIN_PX:-MARGIN_PX]
+def decode(content: bytes) -> Image | None:
+    """None if it is damaged."""
+    return cv2.imdecode(np.frombuffer(content or b"?", np.uint8), cv2.IMREAD_COLOR)
+
+
+def aligned(crop: Image) -> Image:
+    return crop[MARGIN_PX:-MARGIN_PX, MARGIN_PX:-MARGIN_PX]

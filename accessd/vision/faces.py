@@ -47,6 +47,10 @@ class Detector(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def finds_landmarks(self) -> bool:
+        """Or only guesses them."""
+
     def find(self, image: Image, min_width_px: float) -> list[Face]:
         """Roughly where the faces are, as cheaply as faces of that width allow."""
 

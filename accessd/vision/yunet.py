@@ -25,6 +25,7 @@ UPRIGHT: Floats = ((geometry.TEMPLATE - (56, 60)) * 0.8 + WINDOW_PX / 2).astype(
 
 class YuNet:
     name = "yunet"
+    finds_landmarks = True
 
     def __init__(self, network: Network) -> None:
         self._network = network

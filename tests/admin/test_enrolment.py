@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from accessd.admin import enrolment
+from accessd.admin import rights
 from accessd.demo.orl import empty_frame
 from accessd.store import log
 from accessd.store.database import StoreError
@@ -172,7 +172,7 @@ def test_mistyped_id_revokes_nobody_and_gets_a_hint(site):
 
 
 def test_full_door_refuses_one_more(site, monkeypatch):
-    monkeypatch.setattr(enrolment, "MAX_PEOPLE", 1)
+    monkeypatch.setattr(rights, "MAX_PEOPLE", 1)
     site.enrol("s5")
     assert "full" in site.cli("enroll", "s6", ORL["s6"][0], *CONSENT, status=1).stderr
 

@@ -273,7 +273,7 @@ def test_database_lost_under_a_running_door_raises_alarms_and_is_never_replaced(
     eventually(lambda: "alarm.rights" in daemon.log.read_text())
     assert daemon.stop() == 1
     assert start().process.wait(PATIENCE_S) == 1
-    assert "Restore a copy" in daemon.log.read_text().splitlines()[-1]
+    assert "`accessd restore`" in daemon.log.read_text().splitlines()[-1]
     left = site.state / "accessd.db"
     assert not left.exists() if fault == "deleted" else left.read_bytes().startswith(b"junk")
     assert pi.levels() == [0, 1, 0]

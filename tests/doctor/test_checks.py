@@ -358,7 +358,7 @@ def test_damage_deep_in_the_log(site, stopped):
     with (site.state / "accessd.db").open("r+b") as file:
         file.seek(page * 4096 - 30)
         file.write(bytes(range(20)))
-    finds(site, "database: .*damaged.*Restore a copy")
+    finds(site, "database: .*damaged.*accessd restore")
 
 
 def test_damaged_key(site, stopped):

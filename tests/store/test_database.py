@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from accessd.admin import audit
 from accessd.core.events import Event, EventType, Reason
 from accessd.core.people import Person, Status
 from accessd.store import database, engines, log, people, rights
-from accessd.store.database import Database, StoreError, make_state_dir
+from accessd.store.database import Database, StoreError
+from accessd.store.files import make_state_dir
 from accessd.store.migrations import MIGRATIONS
-from accessd.store.secret import Secret
 from tests.doors import moment, rules
 
 
@@ -100,8 +101,7 @@ def test_state_is_for_the_owner_and_the_group_alone(tmp_path, umask):
     before = os.umask(umask)
     try:
         make_state_dir(tmp_path / "state")
-        with Database(tmp_path / "state") as db:
-            Secret(db)
+        with Database(tmp_path / "state"):
             modes = {stat.S_IMODE(file.stat().st_mode) for file in (tmp_path / "state").iterdir()}
     finally:
         os.umask(before)
@@ -109,7 +109,7 @@ def test_state_is_for_the_owner_and_the_group_alone(tmp_path, umask):
     assert stat.S_IMODE((tmp_path / "state").stat().st_mode) & 0o777 == 0o770
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_database_of_an_earlier_schema_opens_whole_and_admits_as_before(
     tmp_path, monkeypatch, version
 ):
@@ -118,12 +118,15 @@ def test_database_of_an_earlier_schema_opens_whole_and_admits_as_before(
         earlier.setattr(database, "MIGRATIONS", database.MIGRATIONS[:1])
         with Database(tmp_path) as db, db.transaction():
             db.run("INSERT INTO people VALUES (1, 'anna', 'anna', 'Anna', 'active', 1)")
-            log.append(db, stored)
+            row = (stored.id, stored.time.isoformat(), stored.type, stored.reason, '{"score": 0.5}')
+            db.run("INSERT INTO events VALUES (5, ?, ?, 'front', ?, 1, ?, ?)", *row)
             db.run("INSERT INTO eigenfaces VALUES ('eigenfaces-1', '{}', ?)", b"basis")
         earlier.setattr(database, "MIGRATIONS", MIGRATIONS[:version])
         Database(tmp_path).close()
     with Database(tmp_path) as db:
         assert list(log.page_after(db, 0).values()) == [stored]
+        assert list(log.page_after(db, 0, log.Filter(1, since=stored.time)).values()) == [stored]
+        assert (audit.verify(db).entries, audit.verify(db).findings) == (1, [])
         assert engines.basis(db) == (b"basis", frozenset())
         roster = rights.roster(db)
         assert roster.refusal(roster.holders[1], rules(), moment(trusted=False)) is None
@@ -131,8 +134,7 @@ def test_database_of_an_earlier_schema_opens_whole_and_admits_as_before(
 
 @pytest.mark.parametrize("loss", [Path.unlink, lambda file: file.write_bytes(b"")])
 def test_lost_database_is_not_replaced_by_an_empty_one(tmp_path, loss):
-    with Database(tmp_path) as db:
-        Secret(db)
+    (db := Database(tmp_path)).close()
     loss(db.path)
     with pytest.raises(StoreError, match="missing or empty"):
         Database(tmp_path)
@@ -144,7 +146,7 @@ def test_lost_database_is_not_replaced_by_an_empty_one(tmp_path, loss):
 def test_digests_depend_on_the_key_and_a_typed_card_number_is_no_card(tmp_path):
     make_state_dir(tmp_path / "other")
     with Database(tmp_path) as db, Database(tmp_path / "other") as other:
-        assert Secret(db).of_pin("12345678") == Secret(db).of_pin("12345678")
-        assert Secret(db).of_pin("12345678") != Secret(other).of_pin("12345678")
-        assert Secret(db).of_pin("12345678") != Secret(db).of_card("12345678")
-        assert Secret(db).of_card("00 ab:cd-12") == Secret(db).of_card("ABCD12")
+        assert db.secret.of_pin("12345678") == db.secret.of_pin("12345678")
+        assert db.secret.of_pin("12345678") != other.secret.of_pin("12345678")
+        assert db.secret.of_pin("12345678") != db.secret.of_card("12345678")
+        assert db.secret.of_card("00 ab:cd-12") == db.secret.of_card("ABCD12")

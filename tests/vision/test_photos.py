@@ -68,3 +68,31 @@ def test_huge_picture_is_refused_from_its_header():
 def test_48_megapixels_are_not_decoded_in_full():
     content = saved("JPEG", lambda photo: photo.resize((8000, 6000), Image.Resampling.NEAREST))
     assert photos.decode(content).shape == (1500, 2000, 3)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "WEBP", "HEIF"])
+def test_large_photo_is_reduced_and_still_turned_upright(kind):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+
+    def large(photo):
+        return photo.resize((3200, 2400), Image.Resampling.NEAREST).transpose(STORED[6])
+
+    picture = photos.decode(saved(kind, large, exif=exif.tobytes()))
+    assert picture.shape == (1200, 1600, 3)
+    assert cv2.absdiff(cv2.resize(picture, (640, 480)), UPRIGHT).mean() < 3
+
+
+def test_what_is_transparent_is_not_seen():
+    def cut_out(photo):
+        photo.putalpha(0)
+        return photo
+
+    assert (photos.decode(saved("PNG", cut_out)) == photos.BACKDROP).all()
+
+
+def test_huge_file_is_refused_from_its_size(tmp_path):
+    with (tmp_path / "huge.jpg").open("wb") as file:
+        file.truncate(10**11)
+    with pytest.raises(AccessdError, match="over 100 MB"):
+        photos.read(tmp_path / "huge.jpg")

@@ -1,0 +1,109 @@
+"""Making a backup, and restoring one."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from accessd.admin import rollback
+from accessd.admin.desk import Desk, author
+from accessd.config.settings import Settings
+from accessd.core.errors import AccessdError
+from accessd.core.events import EventType
+from accessd.store import archive, files, log, people, state
+from accessd.store.database import KEY_NAME, NAME, Database
+
+MIN_PASSPHRASE_CHARS = 12
+
+
+@dataclass(frozen=True)
+class Backup:
+    time: datetime
+    door: str
+    people: int
+    head: str
+
+
+@dataclass(frozen=True)
+class Restored:
+    backup: Backup
+    onto_blank: bool
+    changes: list[rollback.Change]
+
+
+def check_destination(desk: Desk, path: Path) -> None:
+    if path.resolve().is_relative_to(desk.settings.state_dir.resolve()):
+        raise AccessdError("A backup in the state directory is lost with it. Put it elsewhere.")
+    if path.is_dir() or not path.parent.is_dir():
+        raise AccessdError("Name a file in a folder that exists, as in /media/usb/front.backup.")
+    if path.exists() and path.stat().st_size and not archive.is_backup(path):
+        raise AccessdError(f"{path} exists, and is not a backup. Name another file.")
+
+
+def make(desk: Desk, path: Path, passphrase: str) -> Backup:
+    if len(passphrase) < MIN_PASSPHRASE_CHARS:
+        raise AccessdError(
+            f"The passphrase is under {MIN_PASSPHRASE_CHARS} characters. Use four random words."
+        )
+    check_destination(desk, path)
+    with files.scratch(desk.settings.state_dir) as folder, files.written_whole(path, 0o600) as file:
+        with desk.db.transaction():
+            desk.record(EventType.BACKUP_MADE, None)  # first, so that the copy knows its date
+        desk.db.copy_to(folder)
+        with Database(folder) as copy:
+            backup = _described(copy)
+        archive.pack(folder, passphrase, file)
+    return backup
+
+
+def restore(settings: Settings, path: Path, passphrase: str, *, dry_run: bool = False) -> Restored:
+    home = settings.state_dir
+    if not home.is_dir():
+        raise AccessdError(f"There is no folder {home}. Correct state_dir, or create it.")
+    with files.scratch(home) as folder:
+        archive.unpack(path, passphrase, folder)
+        with Database(folder, outbox=bool(settings.mqtt.host)) as old:
+            backup = _described(old)
+            detail = {"backup_time": backup.time.isoformat(timespec="seconds")}
+            if _has_database(home):
+                with Database.of(settings) as live:
+                    if people.changed_since(live, 0)[0]:
+                        desk = Desk(settings, live, author())
+                        changes = rollback.roll_back(desk, old, detail, dry_run=dry_run)
+                        return Restored(backup, False, changes)
+            if not dry_run:
+                with files.run_lock(home):
+                    _take_over(Desk(settings, old, author()), detail)
+    return Restored(backup, True, [])
+
+
+def _described(db: Database) -> Backup:
+    if not db.is_whole("people", "consents", "faces", "templates", "credentials"):
+        raise AccessdError("The people in this copy are damaged. `accessd doctor` says more.")
+    wanted = log.Filter(types=frozenset({EventType.BACKUP_MADE}))
+    (event,) = log.page_after(db, log.seq_before_last(db, 1, wanted), wanted).values()
+    return Backup(event.time, event.door, people.count(db), log.head(db))
+
+
+def _has_database(home: Path) -> bool:
+    return (home / NAME).exists() and (home / NAME).stat().st_size > 0
+
+
+def _take_over(desk: Desk, detail: dict[str, str]) -> None:
+    """The backup becomes the door's database. What the blank door has logged follows its log."""
+    home, db = desk.settings.state_dir, desk.db
+    with db.transaction():
+        if _has_database(home):
+            with Database(home) as blank:
+                for _, event in log.all_after(blank, 0):
+                    log.append(db, event)
+                if lockdown_by := state.memory(blank).lockdown_by:
+                    state.save(db, replace(state.memory(db), lockdown_by=lockdown_by))
+        desk.record(EventType.BACKUP_RESTORED, None, detail)
+    db.close()
+    # The database goes first and comes last, so that a power cut leaves none under a wrong key.
+    for suffix in ("", "-wal", "-shm"):
+        (home / f"{NAME}{suffix}").unlink(missing_ok=True)
+    with files.written_whole(home / KEY_NAME, 0o660) as key:
+        key.write(db.secret.key)
+    db.path.replace(home / NAME)
+    files.sync_folder(home)

@@ -1,0 +1,68 @@
+"""Asking the log a question, and the answer as a spreadsheet."""
+
+import csv
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from datetime import tzinfo
+from typing import IO
+
+from accessd.admin.desk import Desk
+from accessd.admin.times import read_time
+from accessd.core.errors import AccessdError
+from accessd.core.events import Event, EventType
+from accessd.store.log import Filter
+
+COLUMNS = ("time", "door", "type", "person", "name", "reason", "credentials", "by")
+# Also after a semicolon or a tab, at which some spreadsheets split a line whatever its quotes.
+_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
+
+
+def question(
+    desk: Desk,
+    person_id: str | None = None,
+    door: str | None = None,
+    types: Sequence[str] = (),
+    since: str | None = None,
+    until: str | None = None,
+) -> Filter:
+    """From what an admin types. A day alone counts in full at either end."""
+    now, zone = desk.now().wall, desk.settings.calendar.zone
+    wanted = Filter(
+        None if person_id is None else desk.person(person_id).key,
+        door.strip() if door else None,
+        frozenset(each for name in types for each in _types(name)) or frozenset(EventType),
+        read_time(since, now, zone, past=True) if since else None,
+        read_time(until, now, zone, 24, past=True) if until else None,
+    )
+    if wanted.since and wanted.until and wanted.since >= wanted.until:
+        raise AccessdError(f"{since} is not before {until}. Correct one of the two.")
+    return wanted
+
+
+def _types(name: str) -> list[EventType]:
+    """`access.denied`, or either half of it."""
+    name = name.lower().rstrip(".*")
+    spellings = {what: (what.value, *what.split(".")) for what in EventType}
+    if found := [what for what, known in spellings.items() if name in known]:
+        return found
+    close = difflib.get_close_matches(name, [s for known in spellings.values() for s in known], 1)
+    hint = f"Did you mean {close[0]}?" if close else "docs/events.md lists them."
+    raise AccessdError(f"No event has the type {name}. {hint}")
+
+
+def write_csv(events: Iterable[tuple[int, Event]], zone: tzinfo, file: IO[str]) -> None:
+    file.write("\ufeff")  # without which Excel takes it for a Windows code page
+    writer = csv.writer(file)
+    writer.writerow(["entry", *COLUMNS, "detail", "id"])
+    for seq, event in events:
+        fields = event.as_json()
+        fields["time"] = event.time.astimezone(zone).isoformat(timespec="seconds")
+        detail = " ".join(f"{k}={v}" for k, v in event.detail.items() if k not in COLUMNS)
+        cells = (*(fields.get(column) for column in COLUMNS), detail, event.id)
+        writer.writerow([seq, *(as_text(cell) for cell in cells)])
+
+
+def as_text(cell: object) -> str:
+    """So that no spreadsheet runs it as a formula."""
+    return _FORMULA.sub(r"\1'", "" if cell is None else str(cell))

@@ -1,0 +1,1 @@
+"""HR's spreadsheet, from its bytes to what it says of each person."""

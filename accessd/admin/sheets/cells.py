@@ -1,0 +1,114 @@
+"""A CSV or XLSX file as rows of text."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from accessd.core.errors import AccessdError
+from accessd.trials import text
+
+EXPECTED = "Save it as CSV or XLSX."
+MAX_UNPACKED_MEGABYTES = 50
+MAX_COLUMNS = 200
+SEPARATORS = ",;\t|"
+
+Row = tuple[int, list[str]]  # with the number that a spreadsheet shows beside it
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A worksheet, or a text file split at one of the separators. Empty rows are left out."""
+
+    sheet: str | None
+    rows: Callable[[], Iterator[Row]]
+    separator: str | None = None
+
+
+def grids(path: Path, encoding: str | None) -> tuple[list[Grid], str | None]:
+    """With the encoding, if that had to be guessed."""
+    content = text.read_bytes(path, EXPECTED)
+    if content.startswith(b"PK\x03\x04"):
+        return _worksheets(path, content), None
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise AccessdError(f"{path} is an old Excel file, or has a password. {EXPECTED}")
+    decoded, used = text.decode(content, path, EXPECTED, encoding)
+    found = [Grid(None, partial(_split, path, decoded, each), each) for each in SEPARATORS]
+    return found, None if encoding or used.startswith(("utf", "ascii")) else used
+
+
+def _split(path: Path, content: str, separator: str) -> Iterator[Row]:
+    lines = io.StringIO(content, newline="")
+    try:
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        for number, row in enumerate(rows, 1):
+            if any(cells := [_tidy(cell) for cell in row[:MAX_COLUMNS]]):
+                yield number, cells
+    except csv.Error:
+        raise AccessdError(
+            f"{path} has a cell that does not end. Look for a stray quotation mark."
+        ) from None
+
+
+def _worksheets(path: Path, content: bytes) -> list[Grid]:
+    import openpyxl
+
+    with _as_workbook(path):
+        parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        size = sum(part.file_size for part in parts if "/media/" not in part.filename)
+        if size > MAX_UNPACKED_MEGABYTES * 1_000_000:
+            raise AccessdError(
+                f"{path} unpacks to over {MAX_UNPACKED_MEGABYTES} MB. Save the staff's sheet alone."
+            )
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+    shown = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+    return [Grid(sheet.title, partial(_rows_of, path, sheet)) for sheet in shown]
+
+
+def _rows_of(path: Path, sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    with _as_workbook(path):
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            if any(cells := [_shown(cell) for cell in row[:MAX_COLUMNS]]):
+                yield number, cells
+
+
+@contextmanager
+def _as_workbook(path: Path) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles that we do not use
+            yield
+    except AccessdError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its parsers raise
+        raise AccessdError(f"{path} is damaged, or not an Excel workbook. {EXPECTED}") from error
+
+
+def _shown(cell: Any) -> str:
+    match cell.value:
+        case None:
+            return ""
+        case bool(value):
+            return "yes" if value else "no"
+        case datetime() as value:
+            return f"{value:%Y-%m-%d %H:%M}"
+        case int(value) | float(value) if abs(value) >= 10**15:
+            return f"{value:E}"  # Excel has dropped its last digits
+        case int(value) | float(value) if value == int(value):
+            padded = re.fullmatch("0+", cell.number_format or "")
+            return str(int(value)).zfill(len(padded[0]) if padded else 0)
+    return _tidy(str(cell.value))
+
+
+def _tidy(cell: str) -> str:
+    """Without invisible marks, or the two ways to make a spreadsheet keep 007 as it is."""
+    cell = re.sub("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\x1a]", "", cell).strip()
+    return re.sub(r"""^="(.*)"$|^'(?=[\d=+@-])""", r"\1", cell)

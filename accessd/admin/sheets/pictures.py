@@ -1,0 +1,62 @@
+"""The files that a photo cell names, though it was typed on another machine."""
+
+import os
+import re
+from collections import defaultdict
+from pathlib import Path
+from urllib.parse import unquote
+
+from accessd.core.people import folded
+from accessd.vision.albums import photos_in
+from accessd.vision.photos import SUFFIXES
+
+
+class Pictures:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._listings: dict[Path, defaultdict[str, list[Path]]] = {}
+
+    def named(self, cell: str) -> list[Path]:
+        """A folder stands for the photos in it. What is missing is refused when it is read."""
+        names = (
+            [cell] if self._find(cell) else re.split(r"[;|\n]|(?<=\.\w{3}),|(?<=\.\w{4}),", cell)
+        )
+        names = [name.strip(' "') for name in names if name.strip(' "')]
+        paths = (self._find(name) or self._root / name.replace("\\", "/") for name in names)
+        return [file for path in paths for file in _photos(path)]
+
+    def of(self, person_id: str) -> list[Path]:
+        """A photo or a folder that is named by their ID."""
+        return _photos(found) if (found := self._child(self._root, person_id)) else []
+
+    def _find(self, name: str) -> Path | None:
+        name = unquote(name[7:]) if name.startswith("file://") else name
+        parts = [part for part in re.split(r"[\\/]", name) if part not in ("", ".")]
+        if not re.match(r"[\\/]|[A-Za-z]:[\\/]", name):
+            return self._walk(self._root, parts)
+        # The folder has been copied here from a drive, so only the path's end still holds.
+        tails = (self._walk(self._root, parts[start:]) for start in range(len(parts)))
+        return Path(name) if os.path.exists(name) else next(filter(None, tails), None)
+
+    def _walk(self, folder: Path, parts: list[str]) -> Path | None:
+        path = folder if parts else None
+        for part in parts:
+            exact = path and os.path.exists(path / part)
+            path = path and (path / part if exact else self._child(path, part))
+        return path
+
+    def _child(self, folder: Path, name: str) -> Path | None:
+        """In any letter case, and with or without a photo's suffix, if only one fits."""
+        if folder not in self._listings:
+            listing = self._listings[folder] = defaultdict(list)
+            readable = os.path.isdir(folder) and os.access(folder, os.R_OK)
+            for entry in folder.iterdir() if readable else ():
+                listing[folded(entry.name)].append(entry)
+                if entry.suffix.lower() in SUFFIXES:
+                    listing[folded(entry.stem)].append(entry)
+        found = self._listings[folder].get(folded(name), [])
+        return found[0] if len(found) == 1 else None
+
+
+def _photos(path: Path) -> list[Path]:
+    return photos_in(path) if os.path.isdir(path) else [path]
