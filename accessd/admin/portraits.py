@@ -13,8 +13,10 @@ from accessd.core.events import Reason
 from accessd.recognition import quality, stills, templates
 from accessd.recognition.gallery import mean_template
 from accessd.vision import crops, geometry, photos
-from accessd.vision.faces import Detector, Embedder, Floats
+from accessd.vision.faces import Detector, Embedder, Face, Floats, Image
 
+PREVIEW_FROM_BYTES = 200_000
+AMPLE_WIDTH_PX = 130
 ADVICE = quality.ADVICE | {
     Reason.SEVERAL_FACES: "There are two or more faces of similar size. Crop it to one person.",
     Reason.DIFFERENT_PERSON: "The face does not match this ID's other photos. Check whose it is.",
@@ -86,8 +88,7 @@ def examine(
 def _portrait(
     content: bytes, detector: Detector, embedder: Embedder | None
 ) -> tuple[bytes, Floats | None] | Reason:
-    image = photos.decode(content)
-    faces = stills.prominent_faces(image, detector, every_rival=True)
+    image, faces = _with_faces(content, detector)
     if flaw := stills.enrolment_flaw(faces):
         return flaw
     if embedder is None:
@@ -98,6 +99,16 @@ def _portrait(
         return vector
     vector = templates.to_enrol(geometry.align(image, faces[0]), embedder, vector)
     return crops.encode(image, faces[0]), vector
+
+
+def _with_faces(content: bytes, detector: Detector) -> tuple[Image, list[Face]]:
+    """Most large photos are close-ups, in which a preview has all the detail that is used."""
+    if len(content) > PREVIEW_FROM_BYTES and (image := photos.preview(content)) is not None:
+        faces = stills.prominent_faces(image, detector, every_rival=True)
+        if faces and faces[0].width >= AMPLE_WIDTH_PX:
+            return image, faces
+    image = photos.decode(content)
+    return image, stills.prominent_faces(image, detector, every_rival=True)
 
 
 def strays(

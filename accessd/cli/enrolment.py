@@ -151,16 +151,16 @@ def import_people(
         _report(replace(outcome, new_pin=None) if dry_run else outcome, as_json)
     for words in (*staff.notes, *(f"{p}: It is in nobody's folder. {LAYOUT}" for p in staff.loose)):
         note(words)
-    parts = [f"{results[r]:,} {SUMMED_UP.get(r, r)}" for r in Result if results[r]]
-    parts += [f"{counted(issued, 'PIN')} issued"] if issued else []
-    parts += [f"{counted(left_out, 'photo')} left out"] if left_out else []
-    note(f"{'Dry run, so nothing has changed: ' if dry_run else ''}{', '.join(parts)}.")
     if issued and not dry_run:
         note(f"Each PIN is beside its ID. {SHOWN_ONCE}")
     elif results[Result.NO_CONSENT] and not pins:
         note("To give a PIN to those without consent, run it again with --pins.")
     for caveat in importer.caveats():
         note(caveat)
+    parts = [f"{results[r]:,} {SUMMED_UP.get(r, r)}" for r in Result if results[r]]
+    parts += [f"{counted(issued, 'PIN')} issued"] if issued else []
+    parts += [f"{counted(left_out, 'photo')} left out"] if left_out else []
+    note(f"{'Dry run, so nothing has changed: ' if dry_run else ''}{', '.join(parts)}.")
     if left_out or results[Result.REFUSED] or results[Result.NEEDS_PHOTO]:
         raise SystemExit(1)
 

@@ -7,8 +7,8 @@ import charset_normalizer
 from accessd.core.errors import AccessdError
 
 MAX_MEGABYTES = 20
-# A short file fits many others by chance: among Latin code pages, a guess is mostly wrong.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "cp1253", "cp932"]
+# A short file fits others by chance: with cp1250 or cp932 here, Western names are misread.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "cp1253"]
 
 
 def read_bytes(path: Path, expected: str) -> bytes:

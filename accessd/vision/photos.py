@@ -19,6 +19,7 @@ MAX_MEGABYTES = 100
 MAX_MEGAPIXELS = 120
 # Detail beyond this is of no use to a 112-pixel embedder, and JPEG can skip decoding it.
 WORKING_SIDE_PX = 1600
+PREVIEW_SIDE_PX = 640
 # Only JPEG can be decoded smaller. Four threads with 48 MP each would fill a Pi's memory.
 LARGE_PIXELS = 16_000_000
 BACKDROP = (200, 200, 200)
@@ -48,13 +49,13 @@ def read(path: Path) -> bytes:
     return content
 
 
-def decode(content: bytes) -> Image:
+def decode(content: bytes, side_px: int = WORKING_SIDE_PX) -> Image:
     """Upright, in BGR."""
     try:
         photo: Pillow.Image = Pillow.open(io.BytesIO(content), formats=FORMATS)
         if photo.width * photo.height > MAX_MEGAPIXELS * 1_000_000:
             raise AccessdError(f"It is over {MAX_MEGAPIXELS} megapixels. Save a smaller copy.")
-        shrink = max(1, max(photo.size) // WORKING_SIDE_PX)
+        shrink = max(1, max(photo.size) // side_px)
         photo.draft("RGB", (-(-photo.width // shrink), -(-photo.height // shrink)))
         with _one_at_a_time if photo.width * photo.height > LARGE_PIXELS else nullcontext():
             photo = _reduced(photo)
@@ -67,6 +68,11 @@ def decode(content: bytes) -> Image:
             "It is damaged or in an unsupported format. Use a whole JPEG, PNG, HEIC or WebP file."
         ) from error
     return np.frombuffer(pixels, np.uint8).reshape(photo.height, photo.width, 3)
+
+
+def preview(content: bytes) -> Image | None:
+    """Of a JPEG only: any other format takes as long to decode small as whole."""
+    return decode(content, PREVIEW_SIDE_PX) if content.startswith(b"\xff\xd8") else None
 
 
 def _reduced(photo: Pillow.Image) -> Pillow.Image:

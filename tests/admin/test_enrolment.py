@@ -72,7 +72,18 @@ def test_small_face_in_a_large_picture_and_a_bystander_far_behind_are_fine(site,
     assert site.json("enroll", "s5", *photos, *CONSENT)[0]["faces"] == 2
 
 
-@pytest.mark.parametrize("consent", ["", " ", "No", "declined."])
+@pytest.mark.parametrize(("scale", "margin_px"), [(30, 0), (6, 1700), (2, 1900)])
+def test_phone_photo_is_enrolled_from_a_tight_crop_to_a_small_face(
+    site, tmp_path, scale, margin_px
+):
+    close_up = cv2.resize(cv2.imread(str(ORL["s5"][0])), None, fx=scale, fy=scale)
+    photo = np.pad(close_up, ((margin_px,) * 2, (margin_px,) * 2, (0, 0)))
+    grain = np.random.default_rng(0).integers(0, 9, photo.shape, np.uint8)
+    site.cli("enroll", "s5", save(tmp_path / "a.jpg", cv2.add(photo, grain)), *CONSENT)
+    assert site.json("identify", ORL["s5"][1])[0]["person"] == "s5"
+
+
+@pytest.mark.parametrize("consent", ["", " ", "No", "declined.", "pending", "not given"])
 def test_nobody_is_enrolled_without_consent(site, consent):
     assert "consent" in site.cli("enroll", "a", ORL["s5"][0], "--consent", consent, status=1).stderr
     assert written(site) == 0

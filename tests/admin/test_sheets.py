@@ -229,6 +229,7 @@ def bomb():
         (lambda: as_workbook(ROWS, ROWS), "--sheet"),
         (lambda: as_workbook(ROWS)[:2000], "damaged"),
         (lambda: b"\xd0\xcf\x11\xe0", "old Excel"),
+        (lambda: as_workbook([["id", "until"], ["a", "=TODAY()"]]), "formula in B2"),
         (bomb, "unpacks to over"),
     ],
 )
@@ -239,3 +240,9 @@ def test_file_that_cannot_be_used_is_refused_with_its_cause(folder, content, cau
 
 def test_worksheet_can_be_named(folder):
     assert len(entries(folder, as_workbook(ROWS, ROWS[:2]), sheet="S1")) == 1
+
+
+def test_merged_cell_counts_for_each_of_its_rows(folder):
+    rows = [["id", "groups"], ["a", "lab"], ["b"], ["c"]]
+    found = entries(folder, as_workbook(rows, change=lambda sheet: sheet.merge_cells("B2:B3")))
+    assert [each.changes.get("groups") for each in found] == [["lab"], ["lab"], None]

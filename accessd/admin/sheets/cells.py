@@ -13,6 +13,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import openpyxl
+from openpyxl.utils import range_boundaries
+
 from accessd.core.errors import AccessdError
 from accessd.trials import text
 
@@ -20,6 +23,8 @@ EXPECTED = "Save it as CSV or XLSX."
 MAX_UNPACKED_MEGABYTES = 50
 MAX_COLUMNS = 200
 SEPARATORS = ",;\t|"
+_MERGED = re.compile(rb'<mergeCell ref="(\w+:\w+)"')
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*"str")[^>]*><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 Row = tuple[int, list[str]]  # with the number that a spreadsheet shows beside it
 
@@ -59,10 +64,8 @@ def _split(path: Path, content: str, separator: str) -> Iterator[Row]:
 
 
 def _worksheets(path: Path, content: bytes) -> list[Grid]:
-    import openpyxl
-
     with _as_workbook(path):
-        parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        parts = (archive := zipfile.ZipFile(io.BytesIO(content))).infolist()
         size = sum(part.file_size for part in parts if "/media/" not in part.filename)
         if size > MAX_UNPACKED_MEGABYTES * 1_000_000:
             raise AccessdError(
@@ -70,15 +73,36 @@ def _worksheets(path: Path, content: bytes) -> list[Grid]:
             )
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
     shown = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-    return [Grid(sheet.title, partial(_rows_of, path, sheet)) for sheet in shown]
+    return [Grid(sheet.title, partial(_rows_of, path, archive, sheet)) for sheet in shown]
 
 
-def _rows_of(path: Path, sheet: Any) -> Iterator[Row]:
+def _rows_of(path: Path, archive: zipfile.ZipFile, sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state them wrongly
     with _as_workbook(path):
+        # openpyxl tells of these two only if it loads every cell first. Both would read as empty.
+        xml = archive.read(sheet._worksheet_path)
+        if uncalculated := _UNCALCULATED.search(xml):
+            raise AccessdError(
+                f"In {path}, the formula in {uncalculated[1].decode()} has no value. Open the file "
+                "in a spreadsheet program, and save it."
+            )
+        merged = {}  # by its top cell, the last row of each range
+        for area in _MERGED.findall(xml):
+            left, top, _, bottom = range_boundaries(area.decode())
+            merged[top, left] = bottom or 0
+        carried: dict[int, tuple[int, str]] = {}
         for number, row in enumerate(sheet.iter_rows(), 1):
-            if any(cells := [_shown(cell) for cell in row[:MAX_COLUMNS]]):
-                yield number, cells
+            cells = [_shown(cell) for cell in row[:MAX_COLUMNS]]
+            if not any(cells):
+                continue
+            for place, cell in enumerate(cells):
+                if bottom := merged.get((number, place + 1)):
+                    carried[place] = bottom, cell
+            for place, (bottom, cell) in carried.items():
+                if number <= bottom:
+                    cells += [""] * (place + 1 - len(cells))
+                    cells[place] = cell
+            yield number, cells
 
 
 @contextmanager

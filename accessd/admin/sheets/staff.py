@@ -111,7 +111,7 @@ class _Sheet:
             or not re.fullmatch(BLANK, cell.casefold())
         }
         entry = Entry(record.row, cells.get("id", "")[:200], flaw=record.flaw)
-        only_remark = cells.keys() <= {"id"} and (not cells or " " in entry.id)
+        only_remark = cells.keys() <= {"id"} and not re.fullmatch(r"\S*\w\S*", entry.id)
         if not record.flaw and (only_remark or re.fullmatch(FOOTER, entry.id.casefold())):
             return replace(entry, skipped="It is a remark, and not a person.")
         try:
