@@ -114,7 +114,7 @@ def portrait(photo: Path, size: tuple[int, int], to: Path) -> Path:
 
 
 def rows(folder: Path, photos: list[Path], count: int) -> None:
-    """No set has 10,000 people, so faces repeat. Only the first of each is a stranger to it."""
+    """No set has 10,000 people, so faces repeat, and are confirmed as look-alikes."""
     for number in (count, 10 * count):
         staff, command = sheet(folder, (photos * 10)[:number]), door(folder)
         everyone = ",".join(f"e{n}" for n in range(number))

@@ -80,8 +80,7 @@ class Enroller:
                 raise AccessdError("Nothing was saved. Replace or leave out the refused photos.")
             if not new and not kept:
                 raise AccessdError("There is no usable photo.")
-            if not look_alike:
-                self.check_not_enrolled(new, person, replacing=replace_faces)
+            twin = self.twin(new, person, confirmed=look_alike, replacing=replace_faces)
             with db.transaction():
                 before = rights.admissible(desk, person_id)  # again: the photos took a while
                 person = before or rights.create(desk, person_id, name)
@@ -94,7 +93,7 @@ class Enroller:
             return Outcome(person_id, Result.REFUSED, len(had), refusals, str(error))
         result = Result.UPDATED if changed or person != before else Result.UNCHANGED
         result = result if before else Result.ENROLLED
-        return Outcome(person.id, result, len(kept) + len(new), refusals)
+        return Outcome(person.id, result, len(kept) + len(new), refusals, twin)
 
     def caveat(self) -> str | None:
         """Why those enrolled will not get in by face, if so."""
@@ -119,23 +118,34 @@ class Enroller:
         refused = [Refusal.of(stray.file, Reason.DIFFERENT_PERSON) for stray in strays]
         return Examined([each for each in new if each not in strays], refusals + refused)
 
-    def check_not_enrolled(
-        self, new: list[Portrait], person: Person | None, *, replacing: bool = False
-    ) -> None:
-        """Under a second ID, a face would outlive the revocation of its first."""
+    def twin(
+        self,
+        new: list[Portrait],
+        person: Person | None,
+        *,
+        confirmed: bool,
+        replacing: bool = False,
+    ) -> str | None:
+        """Says whom a confirmed look-alike looks like, and refuses any other.
+
+        Under a second ID, a face would outlive the revocation of its first.
+        """
         pipeline, vectors = self._pipeline, [each.vector for each in new if each.vector is not None]
         if not (pipeline and vectors and pipeline.engine.calibration.different_people):
-            return
+            return None
         pipeline.refresh()
         if person and not replacing:
             vectors += templates.of_person(self._desk.db, person.key, pipeline.engine.embedder)
         key = pipeline.matcher.taken_for(vectors, besides=person.key if person else None)
-        if key is not None:
-            raise AccessdError(
-                f"This face is enrolled already, as {people.get(self._desk.db, key).id}. If it is "
-                "someone else who looks the same, confirm that with --look-alike. Neither of "
-                "them will then get in without a PIN or card."
-            )
+        if key is None:
+            return None
+        other = people.get(self._desk.db, key).id
+        if confirmed:
+            return f"The door cannot tell them from {other}, so each needs a PIN or card."
+        raise AccessdError(
+            f"This face is enrolled already, as {other}. If it is someone else who looks the same, "
+            "confirm that with --look-alike. Neither of them will then get in without a PIN or card."
+        )
 
     def add_faces(
         self, person: Person, new: list[Portrait], consent: Consent, *, replacing: bool = False

@@ -126,8 +126,9 @@ class Importer:
         person = self._known(entry)
         if self._enroller and job.examined.portraits:
             job.examined = self._enroller.screen(job.examined, person)
-            if entry.id.casefold() not in self._look_alikes:
-                self._enroller.check_not_enrolled(job.examined.portraits, person)
+            confirmed = entry.id.casefold() in self._look_alikes
+            if twin := self._enroller.twin(job.examined.portraits, person, confirmed=confirmed):
+                job.notes.append(twin)
         with db.transaction():
             seq, before = log.newest(db), self._known(entry)  # again, now that we hold the lock
             had_face = bool(before and faces.photo_digests(db, before))

@@ -84,8 +84,6 @@ def enroll(
     _report(outcome, as_json)
     if outcome.result is Result.REFUSED:
         raise SystemExit(1)
-    if look_alike:
-        note("If the door cannot tell them from a colleague, each needs a PIN or card.")
     if caveat := enroller.caveat():
         note(caveat)
 

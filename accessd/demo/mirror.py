@@ -33,7 +33,7 @@ def run(source: str, say: Say, *, interactive: bool) -> None:
             frames = ((frame.time_s, frame.image) for frame in iter(camera.read, None))
             photos = Sitting(desk.settings, enroller).take(frames, say, least=1)
         outcome = enroller.enrol("you", None, photos, Consent("agreed at the start of the demo"))
-        if outcome.message:
+        if not outcome.faces:
             raise AccessdError("The camera saw more than one person. Try again, alone.")
         ending = "Ctrl-C ends it." if interactive else f"It ends within {UNATTENDED_S} seconds."
         say(f"Enrolled you. Step out of view and come back, or let someone else try. {ending}\n")
