@@ -139,6 +139,19 @@ privacy:
   #snapshot_days: 7
   #snapshot_mb: 200
 
+# See docs/dashboard.md. Restart the dashboard after a change here.
+dashboard:
+  #port: 8080
+  # Unless set, it is this machine alone, or every address once there is a certificate.
+  #? listen: 192.0.2.10
+  # Names that browsers may use for it, besides its addresses and this machine's name.
+  #? hosts: [door.example.org]
+  # Your own certificate, in place of one from `accessd dashboard certificate`.
+  #? cert_file: /etc/accessd/dashboard.pem
+  #? key_file: /etc/accessd/secrets/dashboard.key
+  # The address of a proxy in front of it that does the TLS.
+  #? tls_proxy: 127.0.0.1
+
 # With no host, the door works without a broker.
 mqtt:
   #? host: broker.example.org

@@ -19,15 +19,18 @@ leftovers() { cd "$root" && find etc opt usr var/lib -name '*accessd*' && grep -
 make_root "$scratch/root" "${1:?Name bookworm or trixie}"
 SECONDS=0
 # At a terminal, with a slip and an unsafe pin among the answers.
-printf '%s\n' magloc Maglock low 17 '' usb | inside script -qec 'tools/install.sh --models /srv/models -y' /dev/null
+printf '%s\n' magloc Maglock low 17 '' usb '' | inside script -qec 'tools/install.sh --models /srv/models -y' /dev/null
 echo "The first run took $SECONDS s, and $(du -sm "$root/opt/accessd" | cut -f1) MB."
 check "the answers are in the settings" test "$(grep -cxE ' *(lock: maglock|pin: 5|active: low|source: 0)' "$root/etc/accessd/accessd.yaml")" = 4
 check "there is no compiler" inside sh -c '! command -v cc gcc'
 check "NumPy is the system's" inside $PYTHON -c 'import numpy; assert numpy.__file__.startswith("/usr/lib/")'
-check "the unit is enabled" inside systemctl is-enabled --quiet accessd
-check "systemd-analyze verify says nothing" inside sh -c "! { systemd-analyze verify $UNIT 2>&1 || echo failed; } | grep ."
-inside systemd-analyze security --offline=true $UNIT | tail -1
-check "its exposure is 3.0 or lower" inside sh -c "systemd-analyze security --offline=true --threshold=30 $UNIT >/dev/null"
+for unit in /etc/systemd/system/accessd{,-dashboard}.service; do
+    check "$unit is enabled" inside systemctl is-enabled --quiet "${unit##*/}"
+    check "systemd-analyze verify says nothing" inside sh -c "! { systemd-analyze verify $unit 2>&1 || echo failed; } | grep ."
+    inside systemd-analyze security --offline=true "$unit" | tail -1
+    check "its exposure is 3.0 or lower" inside sh -c "systemd-analyze security --offline=true --threshold=30 $unit >/dev/null"
+done
+check "the dashboard starts" as accessd "timeout 5 accessd dashboard --port 0 | grep -q 'is at http://127.0.0.1'"
 check "config.txt holds the relay at rest" grep -qx gpio=5=op,dh,pu "$root/boot/firmware/config.txt"
 
 inside accessd people add carl --pin >/dev/null

@@ -4,10 +4,11 @@ set -euo pipefail
 umask 022
 PATH=/usr/sbin:/usr/bin:/sbin:/bin  # the system's Python, which has picamera2
 
-USAGE="Usage: sudo tools/install.sh [--settings FILE] [--models DIR] [--yes]
+USAGE="Usage: sudo tools/install.sh [--settings FILE] [--models DIR] [--dashboard] [--yes]
 
   --settings FILE  Start with these settings, such as config/strike.yaml, and ask nothing about the door.
   --models DIR     Copy the models from this folder, and download none.
+  --dashboard      Also start the dashboard, now and at each boot.
   --yes            Change the boot settings without asking. They are still shown.
 
 Run it again to upgrade. People, the log and the settings are kept."
@@ -15,6 +16,7 @@ PREFIX=/opt/accessd
 SETTINGS=/etc/accessd/accessd.yaml
 STAGED=/etc/accessd/new.yaml
 UNIT=/etc/systemd/system/accessd.service
+DASHBOARD=accessd-dashboard.service
 PI_PACKAGES=(python3-picamera2 python3-lgpio)
 NEEDS_MB=700
 
@@ -38,15 +40,16 @@ step() { printf '\n== %s\n' "$*"; }
 has_systemd() { [ -d /run/systemd/system ]; }
 
 read_options() {
-    given='' models=${ACCESSD_MODELS:-} yes=()
+    given='' dashboard='' models=${ACCESSD_MODELS:-} yes=()
     unset ACCESSD_MODELS ACCESSD_CONFIG
     local words
-    words=$(getopt -n install.sh -o hy -l settings:,models:,yes,help -- "$@") || set -- --wrong
+    words=$(getopt -n install.sh -o hy -l settings:,models:,dashboard,yes,help -- "$@") || set -- --wrong
     [ "${1:-}" = --wrong ] || eval "set -- $words"
     while [ "$*" != -- ]; do
         case $1 in
             --settings) given=$2; shift ;;
             --models) models=$2; shift ;;
+            --dashboard) dashboard=yes ;;
             -y | --yes) yes=(--yes) ;;
             -h | --help) echo "$USAGE"; exit ;;
             *) echo "$USAGE" >&2; exit 2 ;;
@@ -109,6 +112,7 @@ choose_settings() {
         usb=$(compgen -G '/dev/v4l/by-id/*-index0' | head -1) || true
         [ "$(ask "Is the camera a pi camera module, or usb" 'pi|usb' "$([ "$usb" ] && echo usb || echo pi)")" = pi ] ||
             camera=${usb:-0}
+        [ "$dashboard" ] || [ "$(ask "Start the web dashboard too, yes or no" 'yes|no' yes)" = no ] || dashboard=yes
         settings=$scratch/accessd.yaml
         sed -e "s/^  lock: .*/  lock: $lock/; s/^    active: .*/    active: $active/; s/^    pin: .*/    pin: $pin/" \
             -e "s|^  source: .*|  source: $camera|" config/accessd.yaml >"$settings"
@@ -156,7 +160,7 @@ build_release() {
     echo "This takes a few minutes."
     python3 -m venv --clear --system-site-packages "$release"
     "$release/bin/python" -I -m pip install --quiet --disable-pip-version-check --no-cache-dir \
-        --only-binary :all: --constraint "$scratch/constraints.txt" . ||
+        --only-binary :all: --constraint "$scratch/constraints.txt" '.[dashboard]' ||
         { rm -rf "$release" && fail "pip failed, as above. Check the network and the date, and run this again."; }
     sync --file-system "$release" && touch "$release/complete"
 }
@@ -179,10 +183,12 @@ switch_release() {
     step "The service"
     # First, since the new release may upgrade the database.
     if has_systemd && [ -f $UNIT ]; then systemctl stop accessd; fi
+    if has_systemd && [ -f ${UNIT%/*}/$DASHBOARD ]; then systemctl stop $DASHBOARD; fi
     [ -L $PREFIX/venv ] || rm -rf $PREFIX/venv
     ln -sfn "$release" $PREFIX/venv
     [ -z "$settings" ] || [ -f $SETTINGS ] || mv $STAGED $SETTINGS
     install -D -m 644 systemd/accessd.service $UNIT
+    install -m 644 systemd/$DASHBOARD ${UNIT%/*}
     install -D tools/launcher.sh /usr/local/bin/accessd
     install tools/uninstall.sh $PREFIX/uninstall.sh
     echo "Installed $(/usr/local/bin/accessd --version)."
@@ -194,10 +200,12 @@ finish() {
         return
     fi
     systemctl enable --quiet accessd || echo "There is no systemd to start the door at boot."
+    [ -z "$dashboard" ] || systemctl enable --quiet $DASHBOARD || true
     if has_systemd; then
         step "Starting and checking the door"
         local started=yes
         { systemctl daemon-reload && systemctl start accessd; } 2>/dev/null || started=''
+        ! systemctl is-enabled --quiet $DASHBOARD || systemctl start $DASHBOARD || true
         /usr/local/bin/accessd doctor || true
         [ "$started" ] || fail "The door does not start, and stays locked. Mend the faults above."
     fi
@@ -211,6 +219,11 @@ fire input there, as in config/maglock.yaml. Next:
   accessd doctor
   sudo accessd doctor --wiring  # at the door, with the lock's supply on
   accessd enroll ID PHOTO --name NAME --consent "how it was given"
+NEXT
+    [ -z "$dashboard" ] || cat <<NEXT
+For the dashboard, at https://$(uname -n).local:8080/ once it has a certificate:
+  sudo accessd operators add NAME --role admin
+  sudo accessd dashboard certificate && sudo systemctl restart accessd-dashboard
 NEXT
 }
 

@@ -8,6 +8,7 @@ export ORT_DISABLE_TELEMETRY=1
 use_environment .venv-test --constraint tools/constraints.txt --editable '.[dev]'
 PATH=$PATH:/usr/sbin
 command -v mosquitto >/dev/null || apt_install mosquitto
+command -v chromium >/dev/null || apt_install chromium
 
 if [ -z "${ACCESSD_MODELS:-}" ] && [ -d ../shared/models ]; then
     ACCESSD_MODELS=$(realpath ../shared/models)

@@ -9,7 +9,7 @@ Removes the service, the program and the models. People, the log, the settings a
 that keep the relay at rest are kept for another install.
 
   --purge  Delete those too, and the accessd user. It asks first, unless --yes is given."
-UNIT=/etc/systemd/system/accessd.service
+UNITS=/etc/systemd/system
 
 purge='' yes=''
 for option; do
@@ -28,12 +28,13 @@ if [ "$purge" ] && [ -z "$yes" ]; then
     [ "${answer:-}" = delete ] || { echo "Nothing was removed."; exit 1; }
 fi
 
-if [ -f $UNIT ]; then
+for unit in accessd-dashboard.service accessd.service; do
+    [ -f $UNITS/$unit ] || continue
     # While its program is still there, for the stop hook to lock the door with.
-    [ ! -d /run/systemd/system ] || systemctl stop accessd
-    rm -f $UNIT /etc/systemd/system/multi-user.target.wants/accessd.service
+    [ ! -d /run/systemd/system ] || systemctl stop $unit
+    rm -f $UNITS/$unit $UNITS/multi-user.target.wants/$unit
     [ ! -d /run/systemd/system ] || systemctl daemon-reload
-fi
+done
 if [ "$purge" ] && grep -qs '^# accessd: begin' /boot/firmware/config.txt; then
     # Only lines of our own kinds, so that a lost end marker cannot take the rest of the file.
     sed -Ezi 's/# accessd: begin[^\n]*\n((gpio=|dtparam=strict_gpiod)[^\n]*\n)*(# accessd: end[^\n]*\n?)?//' \
@@ -44,7 +45,7 @@ rm -rf /usr/local/bin/accessd /opt/accessd/{venv,releases,uninstall.sh} /opt/acc
 rmdir --ignore-fail-on-non-empty /opt/accessd/models /opt/accessd 2>/dev/null || true  # an own model stays
 
 if [ "$purge" ]; then
-    rm -rf /var/lib/accessd /etc/accessd $UNIT.d /etc/systemd/system.conf.d/accessd.conf
+    rm -rf /var/lib/accessd /etc/accessd $UNITS/accessd{,-dashboard}.service.d /etc/systemd/system.conf.d/accessd.conf
     ! getent group accessd >/dev/null || groupdel --force accessd
     ! id accessd &>/dev/null || userdel accessd
     echo "accessd and all its data are removed. The packages from apt stay."

@@ -80,7 +80,7 @@ def _described(db: Database) -> Backup:
     if not db.is_whole("people", "consents", "faces", "templates", "credentials"):
         raise AccessdError("The people in this copy are damaged. `accessd doctor` says more.")
     wanted = log.Filter(types=frozenset({EventType.BACKUP_MADE}))
-    (event,) = log.page_after(db, log.seq_before_last(db, 1, wanted), wanted).values()
+    (event,) = log.page(db, wanted, size=1).values()
     return Backup(event.time, event.door, people.count(db), log.head(db))
 
 

@@ -41,6 +41,7 @@ class Finding:
     reason: Reason | None  # why not, if they may not enter
     ways: list[tuple[Credential, ...]]
     lines: list[str]
+    summary: str  # for a page that shows who and when by itself
 
 
 def check(desk: Desk, person_id: str, at: datetime | None) -> Finding:
@@ -65,15 +66,17 @@ def check(desk: Desk, person_id: str, at: datetime | None) -> Finding:
     if ways:
         means = ", or ".join(" and ".join(NAMES[each] for each in way) for way in ways)
         headline = f"{who} may enter {where}, with {means}."
+        summary = f"They may enter {rules.id} now, with {means}."
     else:
         outcome, reason = verdict(usable or (FACE,))
         reason = reason if usable or outcome is Verdict.DENIED else Reason.NO_CREDENTIAL
         reason = Reason.WATCH_ONLY if granted else reason
         headline = f"{who} may not enter {where}: {BECAUSE[reason]}."
+        summary = f"They may not enter {rules.id} now: {BECAUSE[reason]}."
     lines = [headline, *_rights(holder, roster, rules, now), *_door(rules, now)]
     if not present.trusted and roster.refusal(holder, rules, present) is Reason.CLOCK_UNTRUSTED:
         lines.append("Until the door's clock is trusted they are refused. See `accessd clock`.")
-    return Finding(person, local, reason, ways, lines)
+    return Finding(person, local, reason, ways, lines, summary)
 
 
 def _usable(desk: Desk, holder: Cardholder) -> tuple[Credential, ...]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from accessd.admin import clock
 from accessd.config.settings import Settings
 from accessd.core.clock import Moment, Source, Trust
-from accessd.core.errors import AccessdError
+from accessd.core.errors import AccessdError, NotFoundError
 from accessd.core.events import Detail, Event, EventType, Reason
 from accessd.core.people import Person, Status, label
 from accessd.core.rights import Cardholder
@@ -17,7 +17,7 @@ from accessd.store import erasures, log, people, state
 from accessd.store.database import Database
 
 
-class ErasedError(AccessdError):
+class ErasedError(NotFoundError):
     pass
 
 
@@ -81,18 +81,19 @@ class Desk:
         ids = {known.casefold(): each.id for each in everyone for known in (each.name, each.id)}
         close = difflib.get_close_matches(person_id.casefold(), ids, 1, 0.7)
         hint = f"Did you mean {ids[close[0]]}?" if close else "`accessd people list` shows the IDs."
-        raise AccessdError(f"Nobody has the ID {person_id}. {hint}")
+        raise NotFoundError(f"Nobody has the ID {person_id}. {hint}")
 
 
-def author() -> str:
-    return login(os.getuid(), os.environ.get("SUDO_USER"))
+def author(operator: str | None = None) -> str:
+    return login(os.getuid(), os.environ.get("SUDO_USER"), operator)
 
 
-def login(uid: int, behind_sudo: str | None) -> str:
-    # Anyone can set SUDO_USER, so it counts only where sudo has in fact made them root.
-    if uid == 0 and behind_sudo:
-        return behind_sudo
+def login(uid: int, behind_sudo: str | None, operator: str | None = None) -> str:
+    """The dashboard says which operator asks, and the login that it runs as vouches for that."""
     try:
-        return pwd.getpwuid(uid).pw_name
+        name = pwd.getpwuid(uid).pw_name
     except KeyError:
-        return f"uid {uid}"
+        name = f"uid {uid}"
+    # Anyone can set SUDO_USER, so it counts only where sudo has in fact made them root.
+    name = behind_sudo if uid == 0 and behind_sudo else name
+    return f"{operator} via {name}" if operator else name

@@ -1,6 +1,5 @@
 """All that is held on one person: to show an admin, or to hand to them."""
 
-import io
 import json
 import struct
 import zipfile
@@ -60,12 +59,12 @@ def export(desk: Desk, person: Person, file: IO[bytes]) -> None:
     with db.transaction():
         desk.record(EventType.PERSON_EXPORTED, desk.present(person))
     events = list(log.all_after(db, 0, log.Filter(person.key)))
-    history.write_csv(events, desk.settings.calendar.zone, table := io.StringIO())
+    table = "".join(history.csv_lines(events, desk.settings.calendar.zone))
     templates = {}
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("README.txt", README)
         archive.writestr("person.json", json.dumps(record(desk, person), indent=2))
-        archive.writestr("events.csv", table.getvalue())
+        archive.writestr("events.csv", table)
         for number, face in enumerate(faces.of_person(db, person.key), 1):
             archive.writestr(name := f"faces/{number}.jpg", face.crop)
             templates[name] = {

@@ -39,15 +39,16 @@ class Outcome:
     refusals: Sequence[Refusal] = ()
     message: str | None = None
     row: int | None = None
+    name: str | None = None
     new_pin: str | None = field(default=None, repr=False)
 
 
 class Enroller:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, pipeline: Pipeline | None = None) -> None:
         self._desk = desk
         self._pipeline: Pipeline | None
         try:
-            self._pipeline = Pipeline(desk.settings, desk.db)
+            self._pipeline = pipeline or Pipeline(desk.settings, desk.db)
         except NotTrainedError:
             self._pipeline = None  # the crops are kept, to train on and to project afterwards
         self.engine = self._pipeline.engine if self._pipeline else None
@@ -144,7 +145,7 @@ class Enroller:
             return f"The door cannot tell them from {other}, so each needs a PIN or card."
         raise AccessdError(
             f"This face is enrolled already, as {other}. If it is someone else who looks the same, "
-            "confirm that with --look-alike. Neither of them will then get in without a PIN or card."
+            "confirm that with --look-alike. Neither will then get in without a PIN or card."
         )
 
     def add_faces(

@@ -1,6 +1,7 @@
 """Groups: which doors their members may pass, and in which hours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from accessd.admin.desk import Desk
 from accessd.core.errors import AccessdError
@@ -25,6 +26,11 @@ def named(desk: Desk, name: str) -> Group:
 
 def names_of(desk: Desk, holder: Cardholder) -> list[str]:
     return [group.name for group in rights.groups(desk.db) if group.key in holder.groups]
+
+
+def record(group: Group, members: Mapping[int, int]) -> dict[str, Any]:
+    terms = {"doors": group.doors or None, "hours": hours_in_words(group.hours)}
+    return {"name": group.name, "members": members.get(group.key, 0), **terms}
 
 
 def save(desk: Desk, name: str, doors: Sequence[str] | None, hours: Schedule | None) -> Group:

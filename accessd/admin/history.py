@@ -3,9 +3,9 @@
 import csv
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
-from typing import IO
+from types import SimpleNamespace
 
 from accessd.admin.desk import Desk
 from accessd.admin.times import read_time
@@ -51,16 +51,17 @@ def _types(name: str) -> list[EventType]:
     raise AccessdError(f"No event has the type {name}. {hint}")
 
 
-def write_csv(events: Iterable[tuple[int, Event]], zone: tzinfo, file: IO[str]) -> None:
-    file.write("\ufeff")  # without which Excel takes it for a Windows code page
-    writer = csv.writer(file)
-    writer.writerow(["entry", *COLUMNS, "detail", "id"])
+def csv_lines(events: Iterable[tuple[int, Event]], zone: tzinfo) -> Iterator[str]:
+    # `writerow` returns what its file's `write` does.
+    line = csv.writer(SimpleNamespace(write=str)).writerow
+    # Without the mark, Excel takes it for a Windows code page.
+    yield "\ufeff" + line(["entry", *COLUMNS, "detail", "id"])
     for seq, event in events:
         fields = event.as_json()
         fields["time"] = event.time.astimezone(zone).isoformat(timespec="seconds")
         detail = " ".join(f"{k}={v}" for k, v in event.detail.items() if k not in COLUMNS)
         cells = (*(fields.get(column) for column in COLUMNS), detail, event.id)
-        writer.writerow([seq, *(as_text(cell) for cell in cells)])
+        yield line([seq, *(as_text(cell) for cell in cells)])
 
 
 def as_text(cell: object) -> str:

@@ -113,6 +113,7 @@ class Importer:
             job.examined.refusals,
             " ".join(job.notes) or None,
             entry.row,
+            entry.changes.get("name"),
             job.new_pin,
         )
 

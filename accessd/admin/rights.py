@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from accessd.admin import groups
 from accessd.admin.desk import Desk
-from accessd.admin.times import validity_in_words
+from accessd.admin.times import read_time, validity_in_words
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
 from accessd.core.people import MAX_PEOPLE, Person, Status, folded, label
@@ -31,6 +31,37 @@ class Changes(TypedDict, total=False):
     valid_from: datetime | None
     valid_until: datetime | None
     long_unlock: bool
+
+
+def read_changes(
+    desk: Desk,
+    name: str | None,
+    group_names: Iterable[str] | None,
+    since: str | None,
+    until: str | None,
+    long_unlock: bool | None,
+) -> Changes:
+    """From what an admin types. None leaves a term as it is, and the word `none` removes it."""
+
+    def local(text: str, day_alone_h: int, after: datetime | None = None) -> datetime | None:
+        if text.strip().lower() == "none":
+            return None
+        now, zone = desk.now().wall, desk.settings.calendar.zone
+        when = read_time(text, now, zone, day_alone_h, after.date() if after else None)
+        return when.replace(tzinfo=None)
+
+    changes: Changes = {}
+    if name is not None:
+        changes["name"] = name
+    if group_names is not None:
+        changes["groups"] = [each for each in group_names if each.lower() != groups.NO_GROUP]
+    if since is not None:
+        changes["valid_from"] = local(since, 0)
+    if until is not None:
+        changes["valid_until"] = local(until, 24, changes.get("valid_from"))
+    if long_unlock is not None:
+        changes["long_unlock"] = long_unlock
+    return changes
 
 
 def add(desk: Desk, person_id: str, changes: Changes) -> Cardholder:

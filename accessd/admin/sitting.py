@@ -60,9 +60,9 @@ class _Shot:
         return max((float(each.vector @ self.vector) for each in others), default=0)
 
 
-def door_frames(settings: Settings) -> Iterator[tuple[float, Image]]:
-    control.ask(settings.state_dir, control.Request(command="status"))  # says if none is running
-    for image in viewfinder.pictures(settings.state_dir):
+def door_frames(settings: Settings, operator: str = "") -> Iterator[tuple[float, Image]]:
+    control.ask(settings.state_dir, control.Request(command="watch"))  # says if none is running
+    for image in viewfinder.pictures(settings.state_dir, operator):
         yield time.monotonic(), image
 
 

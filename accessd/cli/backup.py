@@ -43,7 +43,7 @@ SINCE = """\
 Whatever happened after that is not in it. Before you start the door:
   - revoke or erase again whoever has left or been erased since;
   - withdraw again each consent that has been withdrawn;
-  - void again each lost card and replaced PIN;
+  - void again each lost card and replaced PIN, and remove former operators and tokens;
   - add those who have joined, and make again any change to groups, dates or lockdown.
 The log has a gap from then until now. With a broker, its subscribers have those events."""
 

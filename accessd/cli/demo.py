@@ -13,7 +13,7 @@ from accessd.cli.common import Command, json_option, report
 def demo(camera: str | None, as_json: bool) -> None:
     """Run a whole door on this machine, with no hardware.
 
-    Everything that it stores is deleted when it ends.
+    In a terminal it stays open on the dashboard. Everything that it stores is deleted when it ends.
     """
     from accessd.demo import mirror, workday
 
@@ -28,5 +28,5 @@ def demo(camera: str | None, as_json: bool) -> None:
         if interactive:
             click.confirm(mirror.CONSENT_QUESTION, default=True, abort=True, err=True)
         mirror.run(camera, say, interactive=interactive)
-    elif not workday.run(say):
+    elif not workday.run(say, stay_open=sys.stdin.isatty() and sys.stdout.isatty() and not as_json):
         raise SystemExit(1)

@@ -78,7 +78,7 @@ def events(
         entries = _with_snapshots(desk, entries, snapshots)
     if as_csv:
         with click.open_file("-", "w", encoding="utf-8") as file:
-            history.write_csv(entries, desk.settings.calendar.zone, file)
+            file.writelines(history.csv_lines(entries, desk.settings.calendar.zone))
         return
     with contextlib.suppress(KeyboardInterrupt):
         for _, event in entries:

@@ -74,13 +74,14 @@ def remove(name: str, as_json: bool) -> None:
 
 
 def _report(groups: "list[Group]", members: dict[int, int], as_json: bool) -> None:
-    from accessd.core.hours import hours_in_words
+    from accessd.admin.groups import record
 
-    facts = [(g.name, members.get(g.key, 0), g.doors, hours_in_words(g.hours)) for g in groups]
-    cells = [(name, str(n), ",".join(doors) or "all", hours) for name, n, doors, hours in facts]
+    records = [record(group, members) for group in groups]
+    cells = [
+        (r["name"], str(r["members"]), ",".join(r["doors"] or ["all"]), r["hours"]) for r in records
+    ]
     heading, *rows = table([("NAME", "MEMBERS", "DOORS", "HOURS"), *cells])
     if not as_json:
         print(heading)
-    for (name, count, doors, hours), row in zip(facts, rows, strict=True):
-        record = {"name": name, "members": count, "doors": doors or None, "hours": hours}
-        report(as_json, record, row)
+    for each, row in zip(records, rows, strict=True):
+        report(as_json, each, row)

@@ -142,30 +142,11 @@ def _changes(
     until: str | None,
     long_unlock: bool | None,
 ) -> "Changes":
-    from datetime import datetime
+    from accessd.admin.rights import read_changes
 
-    from accessd.admin.groups import NO_GROUP
-    from accessd.admin.times import read_time
-
-    def local(text: str, day_alone_h: int, after: datetime | None = None) -> datetime | None:
-        if text.strip().lower() == "none":
-            return None
-        now, zone = desk.now().wall, desk.settings.calendar.zone
-        when = read_time(text, now, zone, day_alone_h, after.date() if after else None)
-        return when.replace(tzinfo=None)
-
-    changes: Changes = {}
-    if name is not None:
-        changes["name"] = name
-    if groups:
-        changes["groups"] = [each for each in comma_separated(groups) if each.lower() != NO_GROUP]
-    if since is not None:
-        changes["valid_from"] = local(since, 0)
-    if until is not None:
-        changes["valid_until"] = local(until, 24, changes.get("valid_from"))
-    if long_unlock is not None:
-        changes["long_unlock"] = long_unlock
-    return changes
+    return read_changes(
+        desk, name, comma_separated(groups) if groups else None, since, until, long_unlock
+    )
 
 
 def _report_terms(desk: "Desk", person: Person, as_json: bool, pin: str | None = None) -> None:

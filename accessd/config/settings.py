@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import (
     BeforeValidator,
     Field,
+    IPvAnyAddress,
     SecretStr,
     ValidationInfo,
     field_validator,
@@ -16,7 +17,7 @@ from pydantic import (
 )
 
 from accessd.config.door import CalendarSettings, DoorSettings
-from accessd.config.fields import AnyCase, Place, Section, beside_the_file
+from accessd.config.fields import AnyCase, Listed, Place, Section, beside_the_file
 from accessd.config.wiring import HardwareSettings
 from accessd.core.rates import parse_rate, rate_in_words
 from accessd.core.rules import Mode, Rules
@@ -163,6 +164,23 @@ class PrivacySettings(Section):
     snapshot_mb: float = Field(default=200, ge=0.1, le=2000)
 
 
+class DashboardSettings(Section):
+    port: int = Field(default=8080, ge=1, le=65535)
+    listen: IPvAnyAddress | None = None
+    hosts: Annotated[tuple[Annotated[str, AnyCase], ...], Listed] = ()
+    cert_file: Place | None = None
+    key_file: Place | None = None
+    tls_proxy: IPvAnyAddress | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs a `cert_file`")
+        if any(not re.fullmatch(r"[\w.-]+", host) for host in self.hosts):
+            raise ValueError("give `hosts` as bare names, with no https:// and no port")
+        return self
+
+
 class Settings(Section):
     door: DoorSettings
     state_dir: Place
@@ -171,6 +189,7 @@ class Settings(Section):
     recognition: RecognitionSettings = RecognitionSettings()
     calendar: CalendarSettings = CalendarSettings()
     privacy: PrivacySettings = PrivacySettings()
+    dashboard: DashboardSettings = DashboardSettings()
     mqtt: MqttSettings = MqttSettings()
 
     def rules(self) -> Rules:
@@ -178,7 +197,7 @@ class Settings(Section):
 
     def digest(self) -> str:
         """Tells whether a running door has these settings, without sending them."""
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+        return hashlib.sha256(self.model_dump_json(exclude={"dashboard"}).encode()).hexdigest()[:16]
 
     def relaxations(self) -> list[str]:
         """Where the admin has chosen less safety than the defaults give."""

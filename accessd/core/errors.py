@@ -3,3 +3,7 @@
 
 class AccessdError(Exception):
     """A failure that its message explains in full: the cause, then the fix."""
+
+
+class NotFoundError(AccessdError):
+    pass

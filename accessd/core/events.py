@@ -74,6 +74,12 @@ class EventType(StrEnum):
     LOG_PURGED = "log.purged"
     BACKUP_MADE = "backup.made"
     BACKUP_RESTORED = "backup.restored"
+    ACCOUNT_ADDED = "account.added"
+    ACCOUNT_CHANGED = "account.changed"
+    ACCOUNT_REMOVED = "account.removed"
+    SIGNIN_ACCEPTED = "signin.accepted"
+    SIGNIN_REFUSED = "signin.refused"
+    SEARCH_MADE = "search.made"
 
 
 class Reason(StrEnum):

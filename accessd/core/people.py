@@ -31,6 +31,13 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
+def searchable(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
 def without_zeros(person_id: str) -> str:
     """A spreadsheet saves 007 as 7."""
     return person_id.lstrip("0") if person_id.isdecimal() else person_id

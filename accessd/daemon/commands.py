@@ -42,8 +42,8 @@ class Switchboard:
         self._simulated = simulated
 
     def answer(self, request: Request, uid: int) -> Mapping[str, object]:
-        by = login(uid, request.sudo_user)
-        if request.command == "status":
+        by = login(uid, request.sudo_user, request.operator)
+        if request.command in ("status", "watch"):
             return self._ask(Asked(request, by))
         if request.command == "simulate":
             self._simulate(request)

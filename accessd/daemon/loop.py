@@ -75,7 +75,8 @@ class Loop:
         self._commands = Commands(self._controller)
         self._typing = Typing()
         self._saved: list[State | None] = []
-        self._has_seen = self._unlocked = False
+        self._unlocked = False
+        self._camera = "starting"
         self._rate_holds: bool | None = None
         self._trusted = True
         self._refusal: str | None = None  # of the last reload
@@ -167,7 +168,7 @@ class Loop:
     def _follow_recognizer(self, report: Input | None) -> None:
         match report:
             case Ready():
-                self._has_seen = True
+                self._camera = "seeing"
                 self._alarms.end(EventType.ALARM_CAMERA)
                 self._journal.note(EventType.CAMERA_READY)
             case Calibrated(shortfall=shortfall):
@@ -177,8 +178,9 @@ class Loop:
             case Viewed(by=by):
                 self._journal.note(EventType.CAMERA_VIEWED, detail={"by": by})
             case Ended():
+                self._camera = "ended"
                 self._journal.note(EventType.CAMERA_ENDED)
-            case Failed(lasting=True, message=message) if not self._has_seen:
+            case Failed(lasting=True, message=message) if self._camera == "starting":
                 raise AccessdError(message)
             case (
                 Failed(reason=reason, message=message)
@@ -197,7 +199,7 @@ class Loop:
         else:
             self._act()  # so that the status is true of the relay, and the recorder has the events
             details = status.details(self._controller, self._setup, self._refusal)
-            asked.status.set_result(details | self._state())
+            asked.status.set_result(details | self._state() | {"camera": self._camera})
 
     def _act(self) -> None:
         """The relay first; all that follows only hands work to other threads."""

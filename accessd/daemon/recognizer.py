@@ -94,8 +94,8 @@ class Recognizer:
             self._reports.send(Seen(evidence=evidence))
 
     def _viewfinder(self) -> Viewfinder | None:
-        def log_look(uid: int, sudo_user: str) -> None:
-            self._reports.send(Viewed(by=login(uid, sudo_user)))
+        def log_look(uid: int, sudo_user: str, operator: str) -> None:
+            self._reports.send(Viewed(by=login(uid, sudo_user, operator)))
 
         try:
             viewfinder = Viewfinder(self._settings.state_dir, log_look)

@@ -53,6 +53,7 @@ def details(controller: Controller, setup: Setup, refusal: str | None) -> dict[s
         "ongoing": list(ongoing),
         "active": sorted(controller.supervision.active),
         "messages": ongoing,
+        "has_broker": setup.publisher is not None,
         "broker_problem": setup.publisher and setup.publisher.problem,
         "settings_digest": settings.digest(),
         "warnings": settings.warnings() + ([refusal] if refusal else []),

@@ -17,13 +17,17 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Protocol
 
+import yaml
+
 from accessd.admin.desk import Desk
-from accessd.config.settings import RecognitionSettings, Settings
+from accessd.config.loading import load
+from accessd.config.settings import CameraSettings, RecognitionSettings, Settings
 from accessd.core.events import Event, EventType, Reason
 from accessd.daemon.logs import Observer
 from accessd.daemon.service import Service
 from accessd.vision import models
 
+SETTINGS = "accessd.yaml"
 FETCH_WAIT_S = 8
 UNLOCK_S = 1.5
 HELD_OPEN_S = 2
@@ -63,14 +67,18 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def open_desk(folder: Path, source: str, recognition: dict[str, object]) -> closing[Desk]:
+    here = {"folder": Path.cwd()}
     settings = {
         "door": {"id": "demo", "unlock_s": UNLOCK_S, "held_open_s": HELD_OPEN_S},
-        "state_dir": folder,
-        "camera": {"source": source},
+        "state_dir": ".",
+        "camera": {
+            "source": CameraSettings.model_validate({"source": source}, context=here).source
+        },
         "recognition": recognition,
         "hardware": {"driver": "simulated"},
     }
-    desk = Desk.open(Settings.model_validate(settings, context={"folder": Path.cwd()}))
+    (folder / SETTINGS).write_text(yaml.safe_dump(settings))
+    desk = Desk.open(load(folder / SETTINGS))
     desk.confirm_clock()  # nothing here depends on the date being right
     return closing(desk)
 

@@ -1,6 +1,8 @@
 """The scripted demo: staff, strangers and others come to the door in turn."""
 
 import itertools
+import sys
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, time
 from enum import StrEnum
@@ -16,7 +18,7 @@ from accessd.admin.training import train_eigenfaces
 from accessd.core.events import Event, EventType, Reason
 from accessd.core.people import Status
 from accessd.core.supervision import Sensor
-from accessd.demo import orl, stage
+from accessd.demo import dashboard, orl, stage
 from accessd.demo.stage import Commentary, Say
 from accessd.hardware.recordings import FOLDER_FPS
 from accessd.messaging.control import Request, ask
@@ -60,7 +62,7 @@ VISITS = (
 )
 
 
-def run(say: Say) -> bool:
+def run(say: Say, *, stay_open: bool = False) -> bool:
     """Whether the door ran to the end, admitted nobody wrongly and locked again."""
     photos = orl.people()
     say("accessd demo: the real daemon, a simulated relay, and photos in place of a camera.")
@@ -84,10 +86,23 @@ def run(say: Say) -> bool:
         _enrol(desk, photos, say)
         pin = _set_rights(desk)
         _film(folder / "frames", photos)
-        say("Everyone comes to the door in a photo that it has not seen.\n")
-        commentary = Commentary(say)
-        commentary.run_door(desk.settings, lambda: _play(desk, commentary, pin))
-    return _sum_up(commentary, say)
+        commentary, verdicts = Commentary(say), list[bool]()
+
+        def script() -> None:
+            _play(desk, commentary, pin)
+            if invitation and commentary.finished:
+                verdicts.append(_sum_up(commentary, say))
+                simulate = f"{sys.argv[0]} -c {folder / stage.SETTINGS} simulate"
+                say(f"\n{invitation}\nThe door stays on until Ctrl-C. In another terminal, try:")
+                say(f"  {simulate} pin {pin}\n  {simulate} open    # a forced door; then `close`")
+                commentary.follow_until(lambda: False)
+
+        with dashboard.serving(desk) if stay_open else nullcontext() as invitation:
+            if invitation:
+                say(invitation)
+            say("Everyone comes to the door in a photo that it has not seen.\n")
+            commentary.run_door(desk.settings, script)
+    return verdicts[0] if verdicts else _sum_up(commentary, say)
 
 
 def _train(desk: Desk, folder: Path, photos: dict[str, list[Path]], say: Say) -> None:

@@ -22,11 +22,13 @@ ANSWER_WAIT_S = 10.0
 
 
 class Request(BaseModel, extra="forbid"):
+    # `watch` is the status for the dashboard, which asks all day and logs who signs in.
     command: Literal[
-        "status", "unlock", "hold_open", "lockdown", "release", "acknowledge", "simulate"
+        "status", "unlock", "hold_open", "lockdown", "release", "acknowledge", "simulate", "watch"
     ]
     sent_s: float = 0  # on the monotonic clock, which all processes share
     sudo_user: str | None = None
+    operator: str | None = None
     for_s: float = Field(default=3600, gt=0, le=MAX_HOLD_S)
     # What to simulate
     pin: str | None = Field(default=None, pattern=r"^[0-9]{1,32}$")
@@ -41,12 +43,12 @@ class NotRunningError(AccessdError):
     pass
 
 
-def ask(state_dir: Path, request: Request) -> dict[str, Any]:
+def ask(state_dir: Path, request: Request, wait_s: float = ANSWER_WAIT_S) -> dict[str, Any]:
     """The door's status once it has done that."""
     stamp = {"sent_s": time.monotonic(), "sudo_user": os.environ.get("SUDO_USER")}
     request = request.model_copy(update=stamp)
     try:
-        with connected(state_dir / NAME, ANSWER_WAIT_S) as connection:
+        with connected(state_dir / NAME, wait_s) as connection:
             connection.sendall(f"{request.model_dump_json()}\n".encode())
             with connection.makefile("rb") as lines:
                 answer: dict[str, Any] = json.loads(lines.readline())

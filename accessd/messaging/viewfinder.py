@@ -1,7 +1,7 @@
 """The running door's pictures, for commands that cannot open a camera which it holds.
 
-The viewer sends one line, the login behind any sudo. It then gets each new picture: its height and
-width, and its BGR bytes.
+The viewer sends one line, the login behind any sudo and, after a tab, any operator. It then gets
+each new picture: its height and width, and its BGR bytes.
 """
 
 import contextlib
@@ -27,22 +27,22 @@ LOOK_S = 120.0
 Picture = NDArray[np.uint8]
 
 
-def pictures(state_dir: Path) -> Iterator[Picture]:
+def pictures(state_dir: Path, operator: str = "") -> Iterator[Picture]:
     """They end when the camera or the look does. There are none while the recognizer is down."""
     with (
         contextlib.suppress(OSError, struct.error, ValueError),
         connected(state_dir / NAME, PICTURE_WAIT_S) as connection,
         connection.makefile("rb") as stream,
     ):
-        connection.sendall(f"{os.environ.get('SUDO_USER', '')}\n".encode())
+        connection.sendall(f"{os.environ.get('SUDO_USER', '')}\t{operator}\n".encode())
         while True:
             height, width = SIZE.unpack(stream.read(SIZE.size))
             yield np.frombuffer(stream.read(height * width * 3), np.uint8).reshape(height, width, 3)
 
 
 class Viewfinder(LocalServer):
-    def __init__(self, state_dir: Path, on_look: Callable[[int, str], None]) -> None:
-        """`on_look` is given the viewer's user ID and the login behind their sudo."""
+    def __init__(self, state_dir: Path, on_look: Callable[[int, str, str], None]) -> None:
+        """`on_look` gets the viewer's user ID, the login behind any sudo, and any operator."""
         self.on_look = on_look
         self._changed = threading.Condition()
         self._newest: Picture | None = None
@@ -64,8 +64,9 @@ class _Handler(socketserver.StreamRequestHandler):
 
     def handle(self) -> None:
         with contextlib.suppress(OSError):  # they have seen enough
-            sudo_user = self.rfile.readline(256).decode(errors="replace").strip()
-            self.server.on_look(peer_uid(self.connection), sudo_user)
+            line = self.rfile.readline(1024).decode(errors="replace")
+            sudo_user, _, operator = line.rstrip("\n").partition("\t")
+            self.server.on_look(peer_uid(self.connection), sudo_user, operator)
             ends_s = time.monotonic() + LOOK_S
             while time.monotonic() < ends_s and (picture := self.server.next_picture()) is not None:
                 self.wfile.write(SIZE.pack(*picture.shape[:2]) + picture.tobytes())

@@ -74,6 +74,13 @@ class Gallery:
             self._keys[row], self._templates[row] = self._keys[last], self._templates[last]
             self._rows[int(self._keys[row])] = row
 
+    def closest(self, probe: Floats, count: int) -> dict[int, float]:
+        """Their keys and similarities, the closest first."""
+        similarities = self._templates[: len(self)] @ probe
+        return {
+            int(self._keys[n]): float(similarities[n]) for n in np.argsort(-similarities)[:count]
+        }
+
     def as_near_as(self, probe: Floats, similarity: float) -> list[int]:
         rows = np.flatnonzero(self._templates[: len(self)] @ probe >= similarity)
         return [int(key) for key in self._keys[rows]]

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, Self
 
 from accessd.config.settings import Settings
 from accessd.core.errors import AccessdError
+from accessd.core.people import searchable
 from accessd.store.files import open_shared, try_lock, written_whole
 from accessd.store.migrations import CHAINED_FROM, MIGRATIONS, chain_the_log
 from accessd.store.secret import KEY_BYTES, Secret
@@ -56,6 +57,7 @@ class Database:
             self._connection = sqlite3.connect(
                 self.path, timeout=LOCK_WAIT_S, isolation_level=None, check_same_thread=False
             )
+            self._connection.create_function("searchable", 1, searchable)
         try:
             # With less than FULL, a power cut can undo a revocation.
             for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):

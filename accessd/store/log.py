@@ -67,6 +67,7 @@ def remove_some(db: Database, through: int) -> int:
             _move(db, "start", seq, chain.start_mark(db.secret, seq, link_of(db, seq) or b""))
             db.run("DELETE FROM events WHERE seq <= ?", seq)
             db.run("DELETE FROM log_hours WHERE last <= ?", seq)
+            db.run("DELETE FROM tallies WHERE hour NOT IN (SELECT hour FROM log_hours)")
     return int(count)
 
 
@@ -109,15 +110,33 @@ def newest(db: Database) -> int:
 
 
 def page_after(db: Database, seq: int, wanted: Filter = EVERYTHING) -> dict[int, Event]:
-    seqs, parameters = _matching(db, wanted, seq)
-    source = f"FROM events {_WITH_NAMES} WHERE seq IN ({seqs} ORDER BY seq LIMIT {PAGE})"
-    return _events(db, db.run(f"{_SELECT} {source} ORDER BY seq", *parameters))
+    return page(db, wanted, after=seq)
+
+
+def page(
+    db: Database,
+    wanted: Filter,
+    *,
+    after: int | None = None,
+    before: int | None = None,
+    size: int = PAGE,
+) -> dict[int, Event]:
+    """Oldest first from `after`, if that is given, and otherwise newest first."""
+    seqs, parameters = _matching(db, wanted, after or 0, before)
+    order = "ORDER BY seq DESC" if after is None else "ORDER BY seq"
+    source = f"FROM events {_WITH_NAMES} WHERE seq IN ({seqs} {order} LIMIT {size:d})"
+    return _events(db, db.run(f"{_SELECT} {source} {order}", *parameters))
+
+
+def find(db: Database, event_id: str) -> tuple[int, Event] | None:
+    rows = db.run(f"{_SELECT} FROM events {_WITH_NAMES} WHERE events.id = ?", event_id)
+    return next(iter(_events(db, rows).items()), None)
 
 
 def all_after(db: Database, seq: int, wanted: Filter = EVERYTHING) -> Iterator[tuple[int, Event]]:
-    while page := page_after(db, seq, wanted):
-        yield from page.items()
-        seq = max(page)
+    while entries := page_after(db, seq, wanted):
+        yield from entries.items()
+        seq = max(entries)
 
 
 def seq_before_last(db: Database, count: int, wanted: Filter = EVERYTHING) -> int:
@@ -160,15 +179,18 @@ def _move(db: Database, name: str, seq: int, mark: bytes) -> None:
     db.run("INSERT OR REPLACE INTO log_ends VALUES (?, ?, ?)", name, seq, mark)
 
 
-def _matching(db: Database, wanted: Filter, after: int) -> tuple[str, list[object]]:
+def _matching(
+    db: Database, wanted: Filter, after: int, before: int | None = None
+) -> tuple[str, list[object]]:
     """A query of the entries' numbers, whose cost does not grow with the log."""
-    terms: dict[str, object] = {"seq >": after}
+    terms: dict[str, object] = {"seq >": after} | ({"seq <": before} if before else {})
     if wanted.since or wanted.until:
         since = _stamp(wanted.since) if wanted.since else ""
         until = _stamp(wanted.until) if wanted.until else "~"
         hours = "FROM log_hours WHERE hour BETWEEN substr(?, 1, 13) AND ?"
-        ((first, last),) = db.run(f"SELECT min(first) - 1, max(last) {hours}", since, until)
-        terms = {"seq >": max(after, first or 0), "seq <=": last, "time >=": since, "time <": until}
+        ((low, high),) = db.run(f"SELECT min(first) - 1, max(last) + 1 {hours}", since, until)
+        terms = {"seq >": max(after, low or 0), "seq <": min(before or high or 0, high or 0)}
+        terms |= {"time >=": since, "time <": until}
     index = "events_by_type" if wanted.types != EVERYTHING.types else None
     if wanted.door:
         index, terms["door COLLATE NOCASE ="] = "events_by_door", wanted.door

@@ -155,6 +155,59 @@ MIGRATIONS = (
         PRIMARY KEY (id_digest, receipt)
     ) WITHOUT ROWID;
     """,
+    """
+    -- Operators sign in to the dashboard with a password; a token is an account for a program.
+    CREATE TABLE accounts (
+        key INTEGER PRIMARY KEY AUTOINCREMENT,
+        kind TEXT NOT NULL,
+        name TEXT NOT NULL,
+        folded_name TEXT NOT NULL UNIQUE,
+        role TEXT NOT NULL,
+        -- Argon2id of a password, or HMAC-SHA256 of a token.
+        digest TEXT NOT NULL UNIQUE
+    );
+    CREATE TABLE sessions (
+        id TEXT PRIMARY KEY,
+        account INTEGER REFERENCES accounts ON DELETE CASCADE,
+        ends_s REAL NOT NULL
+    );
+
+    -- These two let the charts cost the same however long the log is.
+    CREATE TABLE tallies (
+        hour TEXT NOT NULL,
+        type TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        count INTEGER NOT NULL,
+        PRIMARY KEY (hour, type, reason)
+    ) WITHOUT ROWID;
+    CREATE TABLE retries (
+        seq INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE,
+        person INTEGER NOT NULL
+    );
+    -- Grants that came straight after a face that the door could not name.
+    CREATE VIEW retried AS
+    SELECT granted.seq, granted.person FROM events AS granted JOIN events AS denied
+        ON denied.seq = (
+            SELECT max(seq) FROM events WHERE type = 'access.denied' AND seq < granted.seq
+        )
+    WHERE granted.type = 'access.granted' AND granted.person IS NOT NULL
+        AND denied.person IS NULL AND denied.door = granted.door
+        AND denied.reason NOT IN ('lockdown', 'paused', 'look_alike', 'pin_required')
+        AND denied.detail LIKE '%"credentials": "face"%'
+        AND (julianday(granted.time) - julianday(denied.time)) * 86400 BETWEEN 0 AND 30
+        AND NOT EXISTS (
+            SELECT 1 FROM events WHERE type = 'access.granted'
+                AND seq > denied.seq AND seq < granted.seq
+        );
+    INSERT INTO retries SELECT * FROM retried;
+    INSERT INTO tallies SELECT substr(time, 1, 13), type, coalesce(reason, ''), count(*)
+        FROM events WHERE type LIKE 'access.%' GROUP BY 1, 2, 3;
+    CREATE TRIGGER tally AFTER INSERT ON events WHEN NEW.type LIKE 'access.%' BEGIN
+        INSERT INTO retries SELECT * FROM retried WHERE seq = NEW.seq;
+        INSERT INTO tallies VALUES (substr(NEW.time, 1, 13), NEW.type, coalesce(NEW.reason, ''), 1)
+        ON CONFLICT DO UPDATE SET count = count + 1;
+    END;
+    """,
 )
 
 

@@ -4,7 +4,7 @@ import json
 from datetime import date
 from typing import Any
 
-from accessd.core.people import Person, Status
+from accessd.core.people import Person, Status, searchable
 from accessd.core.rights import DEFAULT_GROUP
 from accessd.store.database import Database
 
@@ -39,6 +39,14 @@ def changed_since(db: Database, revision: int) -> tuple[list[Person], int]:
 
 def everyone(db: Database) -> list[Person]:
     return [each for each in changed_since(db, 0)[0] if each.status is not Status.ERASED]
+
+
+def search(db: Database, text: str, after_id: str, limit: int) -> list[Person]:
+    """Those whose ID or name holds each word, in any case and without accents, by ID."""
+    words = searchable(text).split()
+    holds = " AND instr(searchable(id || ' ' || name), ?)" * len(words)
+    sql = f"SELECT {COLUMNS} FROM people WHERE folded_id > ?{holds} ORDER BY folded_id LIMIT ?"
+    return [from_row(row) for row in db.run(sql, after_id.casefold() or " ~", *words, limit)]
 
 
 def add(db: Database, person_id: str, name: str) -> Person:

@@ -49,12 +49,14 @@ def read(path: Path) -> bytes:
     return content
 
 
-def decode(content: bytes, side_px: int = WORKING_SIDE_PX) -> Image:
+def decode(
+    content: bytes, side_px: int = WORKING_SIDE_PX, max_megapixels: int = MAX_MEGAPIXELS
+) -> Image:
     """Upright, in BGR."""
     try:
         photo: Pillow.Image = Pillow.open(io.BytesIO(content), formats=FORMATS)
-        if photo.width * photo.height > MAX_MEGAPIXELS * 1_000_000:
-            raise AccessdError(f"It is over {MAX_MEGAPIXELS} megapixels. Save a smaller copy.")
+        if photo.width * photo.height > max_megapixels * 1_000_000:
+            raise AccessdError(f"It is over {max_megapixels} megapixels. Save a smaller copy.")
         shrink = max(1, max(photo.size) // side_px)
         photo.draft("RGB", (-(-photo.width // shrink), -(-photo.height // shrink)))
         with _one_at_a_time if photo.width * photo.height > LARGE_PIXELS else nullcontext():

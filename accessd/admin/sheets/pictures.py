@@ -12,8 +12,9 @@ from accessd.vision.photos import SUFFIXES
 
 
 class Pictures:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, *, confined: bool = False) -> None:
+        """An uploaded sheet is confined: it must not name the server's own files."""
+        self._root, self._confined = root, confined
         self._listings: dict[Path, defaultdict[str, list[Path]]] = {}
 
     def named(self, cell: str) -> list[Path]:
@@ -22,21 +23,27 @@ class Pictures:
             [cell] if self._find(cell) else re.split(r"[;|\n]|(?<=\.\w{3}),|(?<=\.\w{4}),", cell)
         )
         names = [name.strip(' "') for name in names if name.strip(' "')]
-        paths = (self._find(name) or self._root / name.replace("\\", "/") for name in names)
+        paths = (self._find(name) or self._missing(name) for name in names)
         return [file for path in paths for file in _photos(path)]
 
     def of(self, person_id: str) -> list[Path]:
         """A photo or a folder that is named by their ID."""
         return _photos(found) if (found := self._child(self._root, person_id)) else []
 
+    def _missing(self, name: str) -> Path:
+        name = name.replace("\\", "/")
+        return self._root / (f"missing: {name.replace('/', ' ')}" if self._confined else name)
+
     def _find(self, name: str) -> Path | None:
         name = unquote(name[7:]) if name.startswith("file://") else name
-        parts = [part for part in re.split(r"[\\/]", name) if part not in ("", ".")]
-        if not re.match(r"[\\/]|[A-Za-z]:[\\/]", name):
-            return self._walk(self._root, parts)
-        # The folder has been copied here from a drive, so only the path's end still holds.
-        tails = (self._walk(self._root, parts[start:]) for start in range(len(parts)))
-        return Path(name) if os.path.exists(name) else next(filter(None, tails), None)
+        ignored = ("", ".", "..") if self._confined else ("", ".")
+        parts = [part for part in re.split(r"[\\/]", name) if part not in ignored]
+        if not self._confined and os.path.exists(self._root / name):
+            return self._root / name
+        # The folder may have been copied here from a drive, so that only the path's end holds.
+        moved = self._confined or re.match(r"[\\/]|[A-Za-z]:[\\/]", name)
+        tails = (self._walk(self._root, parts[n:]) for n in range(len(parts) if moved else 1))
+        return next(filter(None, tails), None)
 
     def _walk(self, folder: Path, parts: list[str]) -> Path | None:
         path = folder if parts else None

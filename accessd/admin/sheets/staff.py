@@ -34,6 +34,7 @@ class Reading:
     dates: Order | None = None
     sheet: str | None = None
     encoding: str | None = None
+    confined: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def read_staff(path: Path, reading: Reading, zone: tzinfo) -> Staff:
         )
     if reading.photos and not reading.photos.is_dir():
         raise AccessdError(f"{reading.photos} is not a folder. Correct --photos.")
-    pictures = Pictures(reading.photos or path.parent) if has_photos else None
+    root = reading.photos or path.parent
+    pictures = Pictures(root, confined=reading.confined) if has_photos else None
     dates = (record.cells.get(name, "") for record in table.records for name in DATES)
     sheet = _Sheet(table, reading, stated, pictures, reading.dates or order_of(dates), zone)
     return Staff(_reconciled([sheet.entry(record) for record in table.records]), table.notes)

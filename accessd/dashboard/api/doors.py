@@ -1,0 +1,81 @@
+"""The doors: their state, their commands and their cameras."""
+
+from collections.abc import AsyncIterator, Generator
+from typing import Annotated, Any, Literal
+
+from fastapi import Body, HTTPException
+from fastapi.concurrency import iterate_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from accessd.config.settings import Settings
+from accessd.core.controller import MAX_HOLD_S
+from accessd.core.errors import NotFoundError
+from accessd.core.roles import Permit
+from accessd.dashboard.routing import TheCaller, TheDesk, TheSite, router
+from accessd.dashboard.watch import door_state
+from accessd.messaging.control import Request
+
+viewers, guards, admins = router(Permit.WATCH), router(Permit.OPERATE), router(Permit.MANAGE_SITE)
+ROUTERS = (viewers, guards, admins)
+
+
+@viewers.get("/doors")
+async def list_doors(site: TheSite) -> list[dict[str, Any]]:
+    """Each as `accessd door status --json` prints it, with `online`."""
+    return (await site.watch.glance()).doors
+
+
+@guards.post("/doors/{door}/{command}")
+def command_door(
+    door: str,
+    command: Literal["unlock", "hold_open", "lockdown", "release", "acknowledge"],
+    site: TheSite,
+    caller: TheCaller,
+    minutes: Annotated[float, Body(embed=True, gt=0, le=MAX_HOLD_S / 60)] = 60,
+) -> dict[str, Any]:
+    """Answers with the door's state. `minutes` is for `hold_open`."""
+    request = Request(command=command, operator=caller.name, for_s=minutes * 60)
+    return door_state(_known(site.settings, door), request)
+
+
+@guards.get("/doors/{door}/camera", response_class=StreamingResponse)
+def view_camera(door: str, site: TheSite, caller: TheCaller) -> StreamingResponse:
+    """Motion JPEG, with the zone and the faces marked, for two minutes. Each look is logged."""
+    from accessd.dashboard.aiming import marked_pictures
+
+    def parts() -> Generator[bytes]:
+        if not site.camera_views.acquire(blocking=False):
+            raise HTTPException(429, "Others are looking through the camera. Try again later.")
+        try:
+            for jpeg in marked_pictures(_known(site.settings, door), caller.name):
+                yield b"Content-Type: image/jpeg\r\n\r\n%b\r\n--frame\r\n" % jpeg
+        finally:
+            site.camera_views.release()
+
+    stream = parts()
+    if (first := next(stream, None)) is None:
+        raise HTTPException(503, "The camera gives no pictures.")
+
+    async def until_they_leave() -> AsyncIterator[bytes]:
+        try:
+            yield b"--frame\r\n" + first
+            async for part in iterate_in_threadpool(stream):
+                yield part
+        finally:
+            stream.close()
+
+    return StreamingResponse(
+        until_they_leave(), media_type="multipart/x-mixed-replace; boundary=frame"
+    )
+
+
+@admins.post("/clock/confirm", status_code=204)
+def confirm_clock(desk: TheDesk) -> None:
+    """Vouch for the door's time, until it jumps or the machine restarts."""
+    desk.confirm_clock()
+
+
+def _known(settings: Settings, door: str) -> Settings:
+    if door.casefold() != settings.door.id.casefold():
+        raise NotFoundError(f"No door has the ID {door}. This one is {settings.door.id}.")
+    return settings

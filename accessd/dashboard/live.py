@@ -1,0 +1,78 @@
+"""What keeps an open page up to date, and `/healthz`."""
+
+import asyncio
+import time
+import zlib
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from accessd.admin.traffic import Count, traffic
+from accessd.core.roles import Permit
+from accessd.dashboard.api.events import Entry, described
+from accessd.dashboard.rendering import fragment
+from accessd.dashboard.routing import TheSite, router
+from accessd.dashboard.site import Site
+from accessd.dashboard.watch import EVERY_S, Glance
+from accessd.store import log
+
+HOLD_S = 2.0
+FIRST_EVENTS = 30
+
+anyone, viewers = router(Permit.ANYONE), router(Permit.WATCH)
+ROUTERS = (anyone, viewers)
+
+
+@anyone.get("/healthz")
+async def health(site: TheSite, response: Response) -> dict[str, bool]:
+    glance = await site.watch.glance()
+    parts = {"database": glance.newest is not None, "door": all(d["online"] for d in glance.doors)}
+    response.status_code = 200 if all(parts.values()) else 503
+    return {"ok": all(parts.values()), **parts}
+
+
+@viewers.get("/live")
+async def news(
+    request: Request, site: TheSite, seen: str = "", after: Entry = None, feed: bool = False
+) -> dict[str, Any]:
+    """Answers when there is news, or else soon enough to show that it is alive.
+
+    The page says which entry it has got to, so after any outage it gets just what it lacks.
+    """
+    deadline_s = time.monotonic() + HOLD_S
+    while _version(glance := await site.watch.glance()) == seen and time.monotonic() < deadline_s:
+        if feed and glance.newest and glance.newest != after:
+            break
+        await asyncio.sleep(EVERY_S / 2)
+    answer: dict[str, Any] = {"seen": _version(glance)}
+    if answer["seen"] != seen:
+        answer["notices"] = fragment(request, "notices", glance=glance)
+        answer["doors"] = fragment(request, "doors", doors=glance.doors) if feed else None
+    if feed and glance.newest is not None and glance.newest != after:
+        # A log that has become shorter has been restored from a backup.
+        is_fresh = after is None or after > glance.newest
+        events, today = await run_in_threadpool(_events, site, None if is_fresh else after)
+        answer |= {
+            "events": fragment(request, "feed", events=events),
+            "fresh": is_fresh,
+            "today": today,
+        }
+        answer["after"] = events[0]["entry"] if events else glance.newest
+    return answer
+
+
+def _events(site: Site, after: int | None) -> tuple[list[dict[str, Any]], Count]:
+    with site.desk() as desk:
+        size = FIRST_EVENTS if after is None else log.PAGE
+        found = log.page(desk.db, log.EVERYTHING, after=after, size=size)
+        (today,) = traffic(desk, 1).days.values()
+    return [described(seq, found[seq]) for seq in sorted(found, reverse=True)], today
+
+
+def _version(glance: Glance) -> str:
+    """Without what only ticks, which would redraw the buttons under a guard's finger."""
+    ticking = ("time", "pin_delay_s", "relocks_in_s")
+    lasting = [{k: v for k, v in door.items() if k not in ticking} for door in glance.doors]
+    minutes = [(door.get("relocks_in_s") or 0) // 60 for door in glance.doors]
+    return f"{zlib.crc32(repr((lasting, minutes, glance.newest is None)).encode()):x}"

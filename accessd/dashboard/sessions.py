@@ -1,0 +1,119 @@
+"""Who is asking: an operator or a member of staff, by a JWT in a cookie, or a program's token."""
+
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import jwt
+from fastapi import Request, Response
+
+from accessd.admin import accounts as known
+from accessd.core.people import Person, Status
+from accessd.core.rights import PIN, Cardholder
+from accessd.core.roles import Permit, Role, permits
+from accessd.store import accounts, people, rights
+from accessd.store.accounts import Account
+from accessd.store.database import Database
+
+OPERATOR, STAFF = "accessd_operator", "accessd_staff"  # each a cookie's name and a JWT's audience
+JWT_S = 900
+RENEW_S = 60
+STAFF_S = 600
+# An open page renews its JWT, up to this. A wall screen must not need a password every morning.
+SESSION_S = {Role.ADMIN: 12 * 3600, Role.GUARD: 7 * 86400, Role.VIEWER: 30 * 86400}
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str = ""
+    permits: frozenset[Permit] = frozenset()
+    role: Role | None = None
+    person: Person | None = None
+    session: str | None = None
+    csrf: str | None = None  # None for a token, which no other site can make a browser send
+    renewed: str | None = None
+
+    def may(self, permit: str) -> bool:
+        return permit == Permit.ANYONE or permit in self.permits
+
+
+def operator(db: Database, request: Request) -> Caller:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        bearer = known.bearer(db, token.strip())
+        return (
+            Caller(bearer.name, permits(bearer.kind, bearer.role), bearer.role)
+            if bearer
+            else Caller()
+        )
+    claims = _claims(db, request, OPERATOR)
+    if not claims or not (account := accounts.in_session(db, session := claims["sid"])):
+        return Caller()
+    is_old = claims["exp"] - time.time() < JWT_S - RENEW_S
+    renewed = _encoded(db, OPERATOR, JWT_S, sid=session) if is_old else None
+    allowed = permits(account.kind, account.role)
+    return Caller(account.name, allowed, account.role, None, session, _csrf(db, session), renewed)
+
+
+def staff(db: Database, request: Request) -> Caller:
+    """Their session ends with their PIN, or with their right to enter."""
+    if not (claims := _claims(db, request, STAFF)):
+        return Caller()
+    holder, session = rights.holder(db, people.get(db, int(claims["sub"]))), claims["sid"]
+    if holder.person.status is not Status.ACTIVE or claims["pin"] != _pin_mark(db, holder):
+        return Caller()
+    allowed = frozenset({Permit.OWN_DATA})
+    # Not their ID, which would stay in the log's `by` after an erasure.
+    return Caller("themselves", allowed, None, holder.person, session, _csrf(db, session))
+
+
+def begin(db: Database, who: Account | Cardholder, request: Request, response: Response) -> str:
+    """Expects the caller's transaction. Returns the session's CSRF token."""
+    session, now_s = secrets.token_hex(16), time.time()
+    if isinstance(who, Account):
+        accounts.open_session(db, session, who, now_s, now_s + SESSION_S[who.role])
+        set_cookie(request, response, OPERATOR, _encoded(db, OPERATOR, JWT_S, sid=session))
+    else:
+        accounts.open_session(db, session, None, now_s, now_s + STAFF_S)
+        claims = {"sid": session, "sub": str(who.person.key), "pin": _pin_mark(db, who)}
+        set_cookie(request, response, STAFF, _encoded(db, STAFF, STAFF_S, **claims))
+    return _csrf(db, session)
+
+
+def end(db: Database, caller: Caller, response: Response) -> None:
+    with db.transaction():
+        accounts.close_session(db, caller.session or "")
+    response.delete_cookie(STAFF if caller.person else OPERATOR)
+
+
+def set_cookie(request: Request, response: Response, name: str, token: str) -> None:
+    secure = request.url.scheme == "https"
+    response.set_cookie(name, token, secure=secure, httponly=True, samesite="strict")
+
+
+def _claims(db: Database, request: Request, name: str) -> dict[str, Any] | None:
+    token, required = request.cookies.get(name, ""), ["exp", "sid"]
+    try:
+        claims = jwt.decode(token, _key(db), ["HS256"], {"require": required}, audience=name)
+    except jwt.InvalidTokenError:
+        return None
+    return claims if accounts.is_open(db, claims["sid"], time.time()) else None
+
+
+def _encoded(db: Database, audience: str, for_s: int, **claims: str) -> str:
+    return jwt.encode(
+        {"aud": audience, "exp": int(time.time()) + for_s, **claims}, _key(db), "HS256"
+    )
+
+
+def _key(db: Database) -> bytes:
+    return db.secret.digest("sessions")
+
+
+def _csrf(db: Database, session: str) -> str:
+    return db.secret.digest(f"csrf {session}").hex()
+
+
+def _pin_mark(db: Database, holder: Cardholder) -> str:
+    return db.secret.digest(f"mark {holder.digests.get(PIN)}").hex()[:16]
