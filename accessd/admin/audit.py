@@ -74,6 +74,10 @@ def _unsealed(db: Database) -> Iterator[str]:
     for key, person_id, seal in people.seals(db):
         if seal != db.secret.seal(key, person_id):
             yield f"The record of {person_id or 'someone erased'} has been given another ID."
+    if hidden := people.count_half_erased(db):
+        yield f"People have been marked as erased, or as not, behind the log's back: {hidden:,}."
+    if hidden := log.unindexed(db):
+        yield f"Entries have been hidden from filters by time: {hidden:,}."
     if missing := log.unknown_people(db):
         yield f"The records of people in the log have been removed: {missing:,}."
 

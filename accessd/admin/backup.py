@@ -1,5 +1,6 @@
 """Making a backup, and restoring one."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +12,7 @@ from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
 from accessd.store import archive, files, log, people, state
 from accessd.store.database import KEY_NAME, NAME, Database
+from accessd.store.secret import Secret
 
 MIN_PASSPHRASE_CHARS = 12
 
@@ -31,8 +33,7 @@ class Restored:
 
 
 def check_destination(desk: Desk, path: Path) -> None:
-    if path.resolve().is_relative_to(desk.settings.state_dir.resolve()):
-        raise AccessdError("A backup in the state directory is lost with it. Put it elsewhere.")
+    files.check_outside(desk.settings.state_dir, path)
     if path.is_dir() or not path.parent.is_dir():
         raise AccessdError("Name a file in a folder that exists, as in /media/usb/front.backup.")
     if path.exists() and path.stat().st_size and not archive.is_backup(path):
@@ -55,7 +56,14 @@ def make(desk: Desk, path: Path, passphrase: str) -> Backup:
     return backup
 
 
-def restore(settings: Settings, path: Path, passphrase: str, *, dry_run: bool = False) -> Restored:
+def restore(
+    settings: Settings,
+    path: Path,
+    passphrase: str,
+    faces_of: Collection[str] = (),
+    *,
+    dry_run: bool = False,
+) -> Restored:
     home = settings.state_dir
     if not home.is_dir():
         raise AccessdError(f"There is no folder {home}. Correct state_dir, or create it.")
@@ -66,9 +74,10 @@ def restore(settings: Settings, path: Path, passphrase: str, *, dry_run: bool = 
             detail = {"backup_time": backup.time.isoformat(timespec="seconds")}
             if _has_database(home):
                 with Database.of(settings) as live:
+                    _mend_key(live, old.secret, dry_run=dry_run)
                     if people.changed_since(live, 0)[0]:
                         desk = Desk(settings, live, author())
-                        changes = rollback.roll_back(desk, old, detail, dry_run=dry_run)
+                        changes = rollback.roll_back(desk, old, detail, faces_of, dry_run=dry_run)
                         return Restored(backup, False, changes)
             if not dry_run:
                 with files.run_lock(home):
@@ -82,6 +91,17 @@ def _described(db: Database) -> Backup:
     wanted = log.Filter(types=frozenset({EventType.BACKUP_MADE}))
     (event,) = log.page(db, wanted, size=1).values()
     return Backup(event.time, event.door, people.count(db), log.head(db))
+
+
+def _mend_key(live: Database, secret: Secret, *, dry_run: bool) -> None:
+    """The backup's key takes the place of a lost one, if the database is sealed with it."""
+    seals = people.seals(live)
+    if seals and all(seal == secret.seal(key, person_id) for key, person_id, seal in seals):
+        live.secret = secret
+        is_lost = not live.secret_path.exists() or live.secret_path.read_bytes() != secret.key
+        if is_lost and not dry_run:
+            with files.written_whole(live.secret_path, 0o660) as file:
+                file.write(secret.key)
 
 
 def _has_database(home: Path) -> bool:

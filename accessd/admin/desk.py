@@ -18,7 +18,12 @@ from accessd.store.database import Database
 
 
 class ErasedError(NotFoundError):
-    pass
+    def __init__(self, person_id: str, receipt: erasures.Receipt) -> None:
+        super().__init__(
+            f"{person_id} was erased on {receipt.time:%Y-%m-%d}. To let that ID be used again: "
+            "`accessd people reinstate`."
+        )
+        self.receipt = receipt
 
 
 @dataclass(frozen=True)
@@ -67,10 +72,7 @@ class Desk:
 
     def check_not_erased(self, person_id: str) -> None:
         if receipts := erasures.receipts(self.db, person_id):
-            raise ErasedError(
-                f"{person_id} was erased on {receipts[-1].time:%Y-%m-%d}. To let that ID be used "
-                "again: `accessd people reinstate`."
-            )
+            raise ErasedError(person_id, receipts[-1])
 
     def person(self, person_id: str) -> Person:
         person_id = label(person_id, "ID")

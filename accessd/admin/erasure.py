@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from accessd.admin.desk import Desk, ErasedError
 from accessd.core.events import EventType, Reason
-from accessd.core.people import Person, label
+from accessd.core.people import Person
 from accessd.store import engines, erasures, faces, files, log, people, rights
 from accessd.store.erasures import Receipt
 from accessd.store.snapshots import Snapshots
@@ -15,6 +15,7 @@ BEYOND_REACH = (
     "Earlier backups and exports, the system's journal and MQTT's subscribers may still hold "
     "their data."
 )
+NONE_HERE = "none was recorded here"
 LEARNT = "The eigenfaces were trained on their face. Run `accessd train eigenfaces` again."
 
 
@@ -32,7 +33,14 @@ def erase_face(desk: Desk, person: Person, reason: Reason) -> int:
 
 
 def withdraw(desk: Desk, person: Person) -> int:
-    count = erase_face(desk, person, Reason.WITHDRAWN)
+    db, now = desk.db, desk.now().wall.isoformat()
+    with db.transaction():
+        before = faces.consents(db, desk.present(person))
+        if not before:  # a sheet may hold their consent, and bring their photo later
+            faces.add_consent(db, person, faces.ConsentRecord(now, NONE_HERE, None, desk.author))
+        count = erase_face(desk, person, Reason.WITHDRAWN)
+        if not count and faces.consents(db, person) != before:
+            desk.record(EventType.FACE_ERASED, person, {"faces": 0}, Reason.WITHDRAWN)
     finish(desk)
     return count
 
@@ -41,8 +49,8 @@ def erase(desk: Desk, person_id: str) -> Receipt:
     """For an ID that is erased already, it only finishes the work and gives the receipt again."""
     try:
         receipt = _erase(desk, desk.person(person_id))
-    except ErasedError:
-        receipt = erasures.receipts(desk.db, label(person_id, "ID"))[-1]
+    except ErasedError as error:
+        receipt = error.receipt
     finish(desk)
     return receipt
 
@@ -50,7 +58,8 @@ def erase(desk: Desk, person_id: str) -> Receipt:
 def _erase(desk: Desk, person: Person) -> Receipt:
     db = desk.db
     times = [event.time for _, event in log.all_after(db, 0, log.Filter(person.key))]
-    snapshots = Snapshots(desk.settings.state_dir).remove_near(times, NEAR)
+    pictures = Snapshots(desk.settings.state_dir)
+    snapshots = pictures.remove_near(times, NEAR)
     with db.transaction():
         counts = {
             "faces": len(faces.photo_digests(db, person)),
@@ -63,6 +72,7 @@ def _erase(desk: Desk, person: Person) -> Receipt:
         event = desk.record(EventType.PERSON_ERASED, None, counts)
         receipt = Receipt(receipt=event.id, time=event.time, by=desk.author, **counts)
         erasures.remember(db, person.id, receipt)
+    pictures.remove_near(times, NEAR)  # any that the door has taken meanwhile
     return receipt
 
 

@@ -1,15 +1,10 @@
-"""`people import`: each entry in a transaction of its own, while the next ones' photos are read.
-
-A sheet goes stale. So a cell counts only when it differs from the last import's, and nothing that
-an admin has taken away comes back.
-"""
+"""`people import`: each entry in a transaction of its own, while the next ones' photos are read."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
 
-from accessd.admin import credentials, erasure, rights
+from accessd.admin import credentials, erasure, rights, staleness
 from accessd.admin.consent import Answer
 from accessd.admin.desk import Desk
 from accessd.admin.enrolment import Enroller, Outcome, Result
@@ -24,8 +19,7 @@ from accessd.store import rights as holders
 from accessd.store.database import Database, StoreError
 from accessd.vision import workers
 
-WITHDRAWN = "They have withdrawn their consent. If they give it again, use `accessd enroll`."
-PURGED = "Their validity is over, and their face has been erased."
+DECLINES = "The sheet says no, but they have a face. If it is right, use `accessd people withdraw`."
 NO_PHOTOS = "Their folder cannot be read, or has no photos directly in it."
 
 
@@ -83,7 +77,7 @@ class Importer:
             return _Job(entry)
         if (person := people.find(db, entry.id)) is None:
             return _Job(entry, set())
-        if person.status is Status.REVOKED or self._bar(person, entry):
+        if person.status is Status.REVOKED or staleness.bar(self._desk, person, entry):
             return _Job(entry)
         # With those imported before: an admin has since replaced them.
         had = faces.photo_digests(db, person)
@@ -106,10 +100,13 @@ class Importer:
         except AccessdError as error:
             result, job.notes, job.new_pin = Result.REFUSED, [str(error)], None
         person = people.find(db, entry.id.encode(errors="replace").decode())
+        count = len(faces.photo_digests(db, person)) if person else 0
+        if count and entry.answer is Answer.NO:
+            job.notes.append(DECLINES)
         return Outcome(
             person.id if person else entry.id,
             result,
-            len(faces.photo_digests(db, person)) if person else 0,
+            count,
             job.examined.refusals,
             " ".join(job.notes) or None,
             entry.row,
@@ -136,7 +133,7 @@ class Importer:
             person = self._apply(job, before)
             changed, has_face = log.newest(db) > seq, bool(faces.photo_digests(db, person))
             if entry.photos is not None and entry.consent and not has_face:
-                if bar := self._bar(person, entry):
+                if bar := staleness.bar(self._desk, person, entry):
                     job.notes.append(bar)
                 elif entry.row is None:  # a folder says nothing else of them
                     raise AccessdError("There is no usable photo." if entry.photos else NO_PHOTOS)
@@ -176,22 +173,6 @@ class Importer:
             )
         return person
 
-    def _bar(self, person: Person, entry: Entry) -> str | None:
-        """Why the sheet's consent no longer gives them a face."""
-        last = list(faces.consents(self._desk.db, person).values())[-1:]
-        ended_for = last[0].ended_for if last else None
-        if ended_for == Reason.WITHDRAWN:
-            return WITHDRAWN
-        holder = holders.holder(self._desk.db, person)
-        until = self._news(person, entry).get("valid_until", holder.valid_until)
-        over = self._desk.has_expired(replace(holder, valid_until=until))
-        return PURGED if ended_for == Reason.EXPIRED and over else None
-
-    def _news(self, person: Person, entry: Entry) -> rights.Changes:
-        last = people.imported(self._desk.db, person)
-        news = {name: cell for name, cell in entry.changes.items() if last.get(name) != str(cell)}
-        return cast(rights.Changes, news)
-
     def _apply(self, job: _Job, before: Person | None) -> Person:
         desk, db, entry = self._desk, self._desk.db, job.entry
         if before is None and entry.row is None:
@@ -199,20 +180,26 @@ class Importer:
         elif before is None:
             person = rights.add(desk, entry.id, entry.changes).person
         else:
-            person = rights.change(desk, entry.id, self._news(before, entry)).person
-            if kept := rights.differences(desk, person, entry.changes):
-                job.notes.append(f"An admin's later change stands: {', '.join(kept)}.")
+            news, kept = staleness.news(desk, before, entry.changes)
+            person = rights.change(desk, entry.id, news).person
+            if kept:
+                job.notes.append(f"What an admin has set stands: {', '.join(kept)}.")
         last = people.imported(db, person)
-        cells: dict[str, Any] = last | {name: str(cell) for name, cell in entry.changes.items()}
+        cells = last | staleness.cells(entry.changes)
         if entry.card:
             self._card(job, person, entry.card)
-        if entry.answer and entry.row is not None:
+        if entry.was_asked and entry.answer is not Answer.NOT_YET:
             cells["consent"] = entry.answer
         refuses = entry.answer is Answer.NO and last.get("consent") != Answer.NO
         if refuses and erasure.erase_face(desk, person, Reason.WITHDRAWN):
             job.notes.append("They no longer consent, so their face is erased.")
         new = job.examined.portraits
-        if self._enroller and entry.consent and new and not self._bar(person, entry):
+        if (
+            self._enroller
+            and entry.consent
+            and new
+            and not staleness.bar(self._desk, person, entry)
+        ):
             self._enroller.add_faces(person, new, entry.consent)
             cells["photos"] = sorted({*last.get("photos", ()), *(each.sha256 for each in new)})
         if cells != last:
@@ -228,7 +215,7 @@ class Importer:
         digest = db.secret.of_card(number)
         if holders.holder(db, person).digests.get(CARD) == digest:
             return
-        if holders.was_voided(db, person, digest):
-            job.notes.append("That card was voided. Only `accessd people card` gives it back.")
+        if holders.was_voided(db, digest):
+            job.notes.append("That card was voided. Only `accessd people card` gives it out again.")
         else:
             credentials.issue_card(self._desk, person, number)

@@ -7,7 +7,7 @@ from accessd.admin import erasure
 from accessd.admin.desk import Desk
 from accessd.config.settings import PrivacySettings
 from accessd.core.errors import AccessdError
-from accessd.core.events import UNTRUSTED_CLOCK, EventType, Reason
+from accessd.core.events import UNTRUSTED_CLOCK, Detail, EventType, Reason
 from accessd.core.people import Status
 from accessd.core.rights import Cardholder
 from accessd.store import log, people, rights, state
@@ -24,19 +24,16 @@ class Purge:
     snapshots: int
 
 
-def purge(desk: Desk) -> Purge:
+def purge(desk: Desk, *, tampered: bool = False) -> Purge:
     if not (now := desk.now()).trusted:
         raise AccessdError("Nothing is purged while the clock is not trusted. See `accessd clock`.")
     kept = timedelta(desk.settings.privacy.snapshot_days)
-    done = Purge(
-        _faces(desk, now.wall),
-        _events(desk, now.wall),
-        Snapshots(desk.settings.state_dir).remove_outside(now.wall - kept, now.wall + SLACK),
-    )
+    faces = _faces(desk, now.wall)
+    snapshots = Snapshots(desk.settings.state_dir).remove_outside(now.wall - kept, now.wall + SLACK)
     with desk.db.transaction():
         state.save(desk.db, state.Purged(now.wall))
     erasure.finish(desk)
-    return done
+    return Purge(faces, _events(desk, now.wall, tampered=tampered), snapshots)
 
 
 def face_ends(holder: Cardholder, active_on: date, privacy: PrivacySettings) -> tuple[date, Reason]:
@@ -73,7 +70,7 @@ def _faces(desk: Desk, now: datetime) -> int:
     return purged
 
 
-def _events(desk: Desk, now: datetime) -> int:
+def _events(desk: Desk, now: datetime, *, tampered: bool) -> int:
     """From the start, so that the chain stays whole. A doubtful time is as old as the next one."""
     db, oldest = desk.db, now - timedelta(desk.settings.privacy.event_days)
     purged = passed = 0
@@ -83,10 +80,11 @@ def _events(desk: Desk, now: datetime) -> int:
             break
         if not doubtful:
             passed = seq
-    while count := log.remove_some(db, through=passed):
+    while count := log.remove_some(db, through=passed, checked=not tampered):
         purged += count
     if purged:
         with db.transaction():
             before = oldest.isoformat(timespec="seconds")
-            desk.record(EventType.LOG_PURGED, None, {"events": purged, "before": before})
+            detail: Detail = {"events": purged, "before": before, "unchecked": tampered}
+            desk.record(EventType.LOG_PURGED, None, detail)
     return purged

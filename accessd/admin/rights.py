@@ -10,7 +10,7 @@ from accessd.admin.desk import Desk
 from accessd.admin.times import read_time, validity_in_words
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
-from accessd.core.people import MAX_PEOPLE, Person, Status, folded, label
+from accessd.core.people import MAX_PEOPLE, Person, Status, label
 from accessd.core.rights import Cardholder
 from accessd.store import people, rights
 
@@ -91,19 +91,6 @@ def admissible(desk: Desk, person_id: str) -> Person | None:
     elif person.status is Status.REVOKED:
         raise AccessdError(REVOKED)
     return person
-
-
-def differences(desk: Desk, person: Person, changes: Changes) -> list[str]:
-    """Which of the changes would change something."""
-    now = rights.holder(desk.db, person)
-    differs = {
-        "name": changes.get("name", now.person.name) != now.person.name,
-        "groups": {folded(name) for name in changes.get("groups", groups.names_of(desk, now))}
-        != {folded(name) for name in groups.names_of(desk, now)},
-        "valid from": changes.get("valid_from", now.valid_from) != now.valid_from,
-        "valid until": changes.get("valid_until", now.valid_until) != now.valid_until,
-    }
-    return [name for name, does in differs.items() if does]
 
 
 def change(desk: Desk, person_id: str, changes: Changes) -> Cardholder:

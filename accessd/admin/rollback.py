@@ -3,7 +3,7 @@
 The log, each status, PINs and cards, erasures, and an earlier end of validity stay as they are.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from accessd.admin import groups
@@ -25,9 +25,15 @@ class Change:
     kept: list[str]
 
 
-def roll_back(desk: Desk, old: Database, detail: Detail, *, dry_run: bool) -> list[Change]:
-    """One person at a time, so that the door goes first. It is safe to run again."""
+def roll_back(
+    desk: Desk, old: Database, detail: Detail, faces_of: Collection[str], *, dry_run: bool
+) -> list[Change]:
+    """One person at a time, so that the door goes first. It is safe to run again.
+
+    Faces go back only for the IDs in `faces_of`: one that was replaced may be somebody else's.
+    """
     _check_descends(desk.db, old)
+    named = {desk.person(person_id).key for person_id in faces_of}
     changes = list(_groups(desk, old, dry_run=dry_run))
     now, then = ({folded(g.name): g.key for g in rights.groups(db)} for db in (desk.db, old))
     group_keys = {key: now.get(name, -key) for name, key in then.items()}
@@ -38,7 +44,7 @@ def roll_back(desk: Desk, old: Database, detail: Detail, *, dry_run: bool) -> li
             continue
         was = replace(was, groups=frozenset(group_keys[key] for key in was.groups))
         with desk.db.transaction():
-            change = _person(desk, old, was, dry_run=dry_run)
+            change = _person(desk, old, was, with_faces=person.key in named, dry_run=dry_run)
         if change.restored or change.kept:
             changes.append(change)
     erased = (key for key in before if people.get(desk.db, key).status is Status.ERASED)
@@ -72,7 +78,9 @@ def _groups(desk: Desk, old: Database, *, dry_run: bool) -> Iterator[Change]:
             yield Change("group", group.name, ["doors and hours"], [])
 
 
-def _person(desk: Desk, old: Database, was: Cardholder, *, dry_run: bool) -> Change:
+def _person(
+    desk: Desk, old: Database, was: Cardholder, *, with_faces: bool, dry_run: bool
+) -> Change:
     db = desk.db
     now = rights.holder(db, desk.present(was.person))
     goal = replace(
@@ -90,14 +98,14 @@ def _person(desk: Desk, old: Database, was: Cardholder, *, dry_run: bool) -> Cha
         name=person.name != now.person.name,
         groups=goal.groups != now.groups,
         terms=goal.terms() != now.terms(),
-        faces=bool(stored) and differ and not ended,
+        faces=with_faces and bool(stored) and differ and not ended,
     )
     kept = _true(
         **{now.person.status.value: now.person.status is not was.person.status},
         credentials=now.digests != was.digests,
         end_date=goal.valid_until != was.valid_until,
         face_erased=ended,
-        face_enrolled=differ and not stored,
+        faces=differ and not ended and "faces" not in restored,
     )
     if restored and not dry_run:
         if "faces" in restored:

@@ -11,6 +11,7 @@ import click
 from accessd.cli.common import (
     PATH,
     Command,
+    comma_separated,
     config_option,
     counted,
     dry_run_option,
@@ -37,7 +38,7 @@ KEPT = {
     "credentials": "keeps their present PIN and card",
     "end_date": "keeps their earlier end of validity",
     "face_erased": "their face stays erased",
-    "face_enrolled": "keeps the face enrolled since",
+    "faces": "keeps their present faces, unless you give --faces",
 }
 SINCE = """\
 Whatever happened after that is not in it. Before you start the door:
@@ -69,10 +70,15 @@ def backup(file: Path, passphrase_file: TextIO | None, as_json: bool) -> None:
 @click.command(cls=Command)
 @click.argument("file", type=PATH)
 @passphrase_option
+@click.option(
+    "--faces", multiple=True, metavar="ID,ID", help="Give these their earlier faces back."
+)
 @dry_run_option
 @config_option
 @json_option
-def restore(file: Path, passphrase_file: TextIO | None, dry_run: bool, as_json: bool) -> None:
+def restore(
+    file: Path, passphrase_file: TextIO | None, faces: tuple[str, ...], dry_run: bool, as_json: bool
+) -> None:
     """Restore a backup onto a blank door, or over the door that it came from.
 
     Over the same door, people and groups go back to how they were. Revocations, erasures, PINs,
@@ -83,7 +89,9 @@ def restore(file: Path, passphrase_file: TextIO | None, dry_run: bool, as_json: 
 
     settings = load_settings()
     archive.check(file)
-    done = restore(settings, file, _passphrase(passphrase_file), dry_run=dry_run)
+    done = restore(
+        settings, file, _passphrase(passphrase_file), comma_separated(faces), dry_run=dry_run
+    )
     what = "Dry run, so nothing has changed. It would restore" if dry_run else "Restored"
     where = "onto a blank door" if done.onto_blank else "over this door's newer database"
     lines = [f"{what} {where}: {_in_words(done.backup, settings.calendar.zone)}."]

@@ -22,7 +22,7 @@ from accessd.cli.common import (
     report,
 )
 from accessd.core.errors import AccessdError
-from accessd.core.people import Status, label
+from accessd.core.people import Status
 
 if TYPE_CHECKING:
     from accessd.store.erasures import Receipt
@@ -39,15 +39,14 @@ def show(person_id: str, as_json: bool) -> None:
     from accessd.admin import dossier
     from accessd.admin.desk import ErasedError
     from accessd.admin.times import validity_in_words
-    from accessd.store import erasures, rights
+    from accessd.store import rights
 
     desk = open_desk()
     zone = desk.settings.calendar.zone
     try:
         person = desk.person(person_id)
-    except ErasedError:
-        receipt = erasures.receipts(desk.db, label(person_id, "ID"))[-1]
-        _report_receipt(person_id, receipt, zone, as_json)
+    except ErasedError as error:
+        _report_receipt(person_id, error.receipt, zone, as_json)
         return
     record, validity = (
         dossier.record(desk, person),
@@ -83,14 +82,13 @@ def _in_words(record: dict[str, Any], validity: str, zone: tzinfo) -> Iterator[s
 def export(person_id: str, file: Path, as_json: bool) -> None:
     """Write all that is held on someone to a ZIP file, to hand to them."""
     from accessd.admin import dossier
-    from accessd.store.files import written_whole
+    from accessd.store.files import check_outside, written_whole
 
     desk = open_desk()
     person = desk.person(person_id)
     if file.exists():
         raise AccessdError(f"{file} exists already. Remove it, or name another file.")
-    if file.resolve().is_relative_to(desk.settings.state_dir.resolve()):
-        raise AccessdError("In the state directory it would outlive an erasure. Put it elsewhere.")
+    check_outside(desk.settings.state_dir, file)
     with written_whole(file, 0o600) as archive:
         dossier.export(desk, person, archive)
     report(as_json, {"id": person.id, "file": str(file)}, f"{person.id}: exported to {file}")
@@ -162,13 +160,16 @@ def _report_receipt(person_id: str, receipt: "Receipt", zone: tzinfo, as_json: b
 
 
 @click.command(cls=Command)
+@click.option(
+    "--tampered", is_flag=True, help="Also old events that fail `audit verify`. It is logged."
+)
 @config_option
 @json_option
-def purge(as_json: bool) -> None:
+def purge(tampered: bool, as_json: bool) -> None:
     """Erase the faces, events and snapshots whose time is up. A running door does it hourly."""
     from accessd.admin import retention
 
-    done = retention.purge(open_desk())
+    done = retention.purge(open_desk(), tampered=tampered)
     faces = counted(done.faces, "person's face", "people's faces")
     words = f"{faces}, {counted(done.events, 'event')} and {counted(done.snapshots, 'snapshot')}"
     report(as_json, asdict(done), f"Purged {words}.")

@@ -118,9 +118,10 @@ def everyone(request: Request, desk: TheDesk, q: str = "", after: str = "") -> R
 def person(person_id: str, request: Request, caller: TheCaller, desk: TheDesk) -> Response:
     try:
         them = desk.person(person_id := unquote(person_id))
-    except ErasedError:
-        receipt = erasures.receipts(desk.db, person_id)[-1]
-        return render(request, "erased", id=person_id, receipt=receipt, beyond_reach=BEYOND_REACH)
+    except ErasedError as error:
+        return render(
+            request, "erased", id=person_id, receipt=error.receipt, beyond_reach=BEYOND_REACH
+        )
     wanted = log.Filter(them.key)
     return render(
         request,

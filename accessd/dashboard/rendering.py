@@ -36,7 +36,7 @@ def _bound(stored: str | None, *, last: bool = False) -> str:
 
 def _scale(most: int) -> int:
     """A round and even top for a chart."""
-    power = 10 ** max(math.floor(math.log10(max(most, 1))), 0)
+    power: int = 10 ** max(math.floor(math.log10(max(most, 1))), 0)
     steps = (2, 4, 6, 8, 10) if power == 1 else (1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10)
     return round(next(step * power for step in steps if step * power >= most))
 

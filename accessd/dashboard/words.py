@@ -109,6 +109,7 @@ MARKS = {
 IN_THE_DASHBOARD = {
     "`accessd people reinstate`": "Reinstate, on the page of that ID",
     "`accessd people revoke`": "Revoke, on their page",
+    "`accessd people withdraw`": "Withdraw consent, on their page",
     "`accessd people list`": "The People page",
     "`accessd people set ID --groups`": "their page",
     "`accessd people set`": "their page",

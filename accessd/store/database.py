@@ -89,8 +89,8 @@ class Database:
         if len(key) != KEY_BYTES:
             raise StoreError(
                 f"{self.secret_path} is missing or damaged, and no PIN or card works without it. "
-                f"Restore a copy. If there is none, fill it with `head -c {KEY_BYTES} "
-                "/dev/urandom`, and issue every PIN and card again."
+                f"`accessd restore` brings it back. With no backup, fill it with `head -c "
+                f"{KEY_BYTES} /dev/urandom`, and issue every PIN and card again."
             )
         return Secret(key)
 

@@ -17,6 +17,12 @@ def make_state_dir(folder: Path) -> None:
     folder.chmod(0o2770)
 
 
+def check_outside(state_dir: Path, path: Path) -> None:
+    """A copy in there would be lost with the door, and outlive an erasure."""
+    if path.resolve().is_relative_to(state_dir.resolve()):
+        raise AccessdError(f"{path} is in the door's state directory. Put it elsewhere.")
+
+
 def open_shared(path: Path) -> BinaryIO:
     """Open a state file, creating it for the group whatever the caller's umask."""
     try:

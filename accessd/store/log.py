@@ -5,8 +5,10 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
+from accessd.core.errors import AccessdError
 from accessd.core.events import UNTRUSTED_CLOCK, Event, EventType, Reason
 from accessd.core.people import Status
 from accessd.store import chain, people
@@ -58,17 +60,35 @@ def append(db: Database, event: Event) -> None:
         people.set_active_on(db, event.person, day)
 
 
-def remove_some(db: Database, through: int) -> int:
-    """A page of the oldest entries, and their number. The chain then starts after them."""
+def remove_some(db: Database, through: int, *, checked: bool = True) -> int:
+    """A page of the oldest entries, and their number. The chain then starts after them.
+
+    Each is checked first, or backdating an entry would get the door itself to remove it.
+    """
     with db.transaction():
-        oldest = f"SELECT seq FROM events WHERE seq <= ? ORDER BY seq LIMIT {PAGE}"
-        ((count, seq),) = db.run(f"SELECT count(*), max(seq) FROM ({oldest})", through)
+        end, count, last = start(db), 0, b""
+        for row, link in islice(links(db), PAGE):
+            if row[0] > through:
+                break
+            if checked and end.link(db.secret, row) != link:
+                raise AccessdError(
+                    f"Entry {row[0]} of the log has been tampered with, so no event is purged. "
+                    "Keep a backup and what `accessd audit verify` says, then `purge --tampered`."
+                )
+            end, count, last = chain.End.after(db.secret, row[0], link), count + 1, link
         if count:
-            _move(db, "start", seq, chain.start_mark(db.secret, seq, link_of(db, seq) or b""))
-            db.run("DELETE FROM events WHERE seq <= ?", seq)
-            db.run("DELETE FROM log_hours WHERE last <= ?", seq)
+            _move(db, "start", end.seq, chain.start_mark(db.secret, end.seq, last))
+            db.run("DELETE FROM events WHERE seq <= ?", end.seq)
+            db.run("DELETE FROM log_hours WHERE last <= ?", end.seq)
             db.run("DELETE FROM tallies WHERE hour NOT IN (SELECT hour FROM log_hours)")
-    return int(count)
+    return count
+
+
+def unindexed(db: Database) -> int:
+    """The entries that a filter by time would miss."""
+    within = "hour = substr(time, 1, 13) AND seq BETWEEN first AND last"
+    sql = f"SELECT count(*) FROM events WHERE NOT EXISTS (SELECT 1 FROM log_hours WHERE {within})"
+    return int(db.run(sql)[0][0])
 
 
 def links(db: Database) -> Iterator[tuple[list[Any], bytes]]:

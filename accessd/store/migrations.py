@@ -147,7 +147,7 @@ MIGRATIONS = (
     CREATE TABLE void_cards (
         person INTEGER NOT NULL REFERENCES people,
         digest TEXT NOT NULL,
-        PRIMARY KEY (person, digest)
+        PRIMARY KEY (digest, person)
     ) WITHOUT ROWID;
     CREATE TABLE erasures (
         id_digest TEXT NOT NULL,

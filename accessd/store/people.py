@@ -84,6 +84,11 @@ def seals(db: Database) -> list[tuple[int, str, bytes]]:
     return db.run("SELECT key, id, seal FROM people")
 
 
+def count_half_erased(db: Database) -> int:
+    sql = "SELECT count(*) FROM people WHERE (id = '') != (status = ?)"
+    return int(db.run(sql, Status.ERASED)[0][0])
+
+
 def active_on(db: Database, person: Person) -> date | None:
     ((day,),) = db.run("SELECT active_on FROM people WHERE key = ?", person.key)
     return date.fromisoformat(day) if day else None

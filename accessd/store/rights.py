@@ -68,9 +68,8 @@ def owner(db: Database, digest: str) -> Person | None:
     return people.get(db, rows[0][0]) if rows else None
 
 
-def was_voided(db: Database, person: Person, card_digest: str) -> bool:
-    sql = "SELECT 1 FROM void_cards WHERE person = ? AND digest = ?"
-    return bool(db.run(sql, person.key, card_digest))
+def was_voided(db: Database, card_digest: str) -> bool:
+    return bool(db.run("SELECT 1 FROM void_cards WHERE digest = ?", card_digest))
 
 
 def groups(db: Database) -> list[Group]:

@@ -80,6 +80,8 @@ def tamper(site, script):
             "has been edited, inserted or moved",
         ),
         ("UPDATE people SET id = 'mallory' WHERE id = 'p3'", "mallory has been given another ID"),
+        ("UPDATE people SET status = 'erased' WHERE id = 'p3'", "marked as erased"),
+        ("DELETE FROM log_hours", "hidden from filters"),
         ("DELETE FROM people WHERE id = 'p3'", "people in the log have been removed"),
     ],
 )
@@ -101,6 +103,17 @@ def test_only_a_head_kept_elsewhere_shows_that_an_older_file_was_put_back(logged
     assert "no longer reaches" in logged.cli("audit", "verify", "--head", head, status=1).stdout
     logged.cli("people", "suspend", "p2")
     assert "rewritten" in logged.cli("audit", "verify", "--head", head, status=1).stdout
+
+
+def test_backdated_entries_do_not_get_the_purge_to_remove_them(logged):
+    logged.cli("clock", "--confirm")
+    tamper(
+        logged, "UPDATE events SET time = '2020-01-01T00:00:00+00:00', detail = '{}' WHERE seq < 4"
+    )
+    assert "tampered" in logged.cli("purge", status=1).stderr
+    assert logged.json("audit", "verify", status=1)[0]["entries"] == 11
+    assert logged.json("purge", "--tampered")[0]["events"] == 3
+    assert logged.events("log.purged")[0]["unchecked"]
 
 
 def test_another_key_is_named_as_the_likely_cause(logged):

@@ -42,11 +42,13 @@ def test_blank_door_gets_everything_and_hears_what_may_have_changed(site, saved,
     assert "s11's" in spare.cli("people", "card", "s5", "4711", status=1).stderr
 
 
-def test_lost_database_is_restored_beside_its_key(site, saved):
+@pytest.mark.parametrize("lost", ["accessd.db", "secret.key"])
+def test_lost_file_comes_back(site, saved, lost):
     people = site.people()
-    (site.state / "accessd.db").unlink()
+    (site.state / lost).unlink()
     site.cli("restore", *saved)
     assert site.people() == people
+    site.cli("audit", "verify")
 
 
 def test_blank_door_must_be_stopped(saved, spare):
@@ -79,6 +81,8 @@ def test_restoring_over_a_newer_database_undoes_mistakes(site, saved):
     site.cli("people", "set", "s5", "--name", "Wrong", "--groups", "none", "--from", "tomorrow")
     site.cli("enroll", "s6", ORL["s26"][0], "--replace", "--consent=x")
     events = site.events()
+    assert "s6: keeps their present faces" in site.cli("restore", *saved, "--dry-run").stdout
+    saved = (*saved, "--faces", "s6")
     foretold = site.json("restore", *saved, "--dry-run")
     assert site.events() == events
     assert site.json("restore", *saved) == foretold

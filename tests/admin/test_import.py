@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from accessd.admin import rights
-from tests.support import ACCESSD, ORL
+from tests.support import ACCESSD, ORL, orl_album
 
 HEADING = "id,name,photo,consent,groups,until,card"
 ANNA = f"007,Anna Berg,{ORL['s5'][0]},yes,lab,2031-01-31,4711"
@@ -126,8 +126,13 @@ def test_no_erases_a_face_but_not_one_enrolled_after_it(site, sheet):
 
 def test_those_who_have_left_are_not_added_and_are_named_if_they_can_enter(site, sheet):
     sheet(BO)
-    rows, heading = ("al,Terminated", "bo,inactive", "cy,Part-time"), "id,status"
-    assert results(sheet(*rows, heading=heading, status=1)) == ["skipped", "refused", "added"]
+    rows, heading = ("al,Left 2026-12-01", "bo,inactive", "cy,Part-time", "di,Gone?"), "id,status"
+    assert results(sheet(*rows, heading=heading, status=1)) == [
+        "skipped",
+        "refused",
+        "added",
+        "refused",
+    ]
     assert list(site.people()) == ["bo", "cy"]
 
 
@@ -153,3 +158,45 @@ def test_killed_import_can_be_run_again(site, tmp_path):
     assert all(site.people()[each]["credentials"] == ["face", "card"] for each in done)
     assert len(site.events("person.enrolled")) == len(done)
     site.cli("audit", "verify")
+
+
+def test_withdrawal_before_any_face_still_stands(site, sheet):
+    sheet(ANNA.replace(str(ORL["s5"][0]), "missing.jpg"), status=1)
+    site.cli("people", "withdraw", "007")
+    assert "withdrawn" in sheet(ANNA)[0]["message"] and not site.people()["007"]["faces"]
+
+
+def test_option_does_not_overrule_an_earlier_no(site, sheet, tmp_path):
+    sheet("s6,Bo,,no,,,")
+    site.cli("people", "import", orl_album(tmp_path / "all", ["s6"], 1), "--consent", "all signed")
+    assert not site.people()["s6"]["faces"]
+
+
+def test_no_in_a_refused_row_is_pointed_out(sheet):
+    sheet(ANNA)
+    assert "says no, but they have a face" in sheet("007,,,no,,soon,", status=1)[0]["message"]
+
+
+def test_first_sheet_tightens_an_admins_terms_and_never_loosens_them(site, sheet):
+    site.cli("people", "add", "bo", "--until", "2030-01-01", "--groups", "none")
+    site.cli("people", "add", "cy", "--until", "2032-01-01")
+    outcomes = sheet("bo,,,,lab,2031-01-31,", "cy,,,,lab,2031-01-31,")
+    assert "stands: groups, valid until" in outcomes[0]["message"]
+    terms = [(each["groups"], each["valid_until"][:4]) for each in site.people().values()]
+    assert terms == [([], "2030"), (["lab"], "2031")]
+
+
+def test_groups_in_another_order_and_a_lost_card_on_another_row_are_no_news(site, sheet):
+    sheet('bo,,,,"lab,default",,4711')
+    site.cli("people", "set", "bo", "--groups", "none")
+    site.cli("people", "card", "bo", "--remove")
+    sheet('bo,,,,"Default, LAB",,', "cy,,,,,,4711")
+    assert (site.people()["bo"]["groups"], site.people()["cy"]["credentials"]) == ([], [])
+
+
+def test_face_purged_as_unused_is_not_imported_again(site, sheet):
+    sheet(ANNA)
+    with site.desk() as desk:
+        desk.db.run("UPDATE people SET active_on = '2020-01-01'")
+    site.cli("purge")
+    assert results(sheet(ANNA)) == ["unchanged"] and not site.people()["007"]["faces"]

@@ -156,15 +156,49 @@ def test_any_cells_give_entries_or_a_message(tmp_path_factory, rows, junk):
     [
         (
             Answer.YES,
-            ["Yes", "Y", "TRUE", "x", "ja", "✓", "signed 4 Jan", "2027-01-04", "Form no. 12"],
+            [
+                "Yes",
+                "Y",
+                "TRUE",
+                "x",
+                "ja",
+                "✓",
+                "signed 4 Jan",
+                "2027-01-04",
+                "Form no. 12",
+                "No. 123 signed",
+                "Yes (paper form, v2.0)",
+                "4 January 2027",
+                "1",
+            ],
         ),
         (
             Answer.NO,
-            ["No", "n", "FALSE", "0", "Nein", "declined 2027-01-04", "no consent", "opt-out"],
+            [
+                "No",
+                "n",
+                "FALSE",
+                "0",
+                "Nein",
+                "declined 2027-01-04",
+                "no consent",
+                "opt-out",
+                "consent withheld",
+            ],
         ),
         (
             Answer.NOT_YET,
-            ["", "pending", "not signed", "form sent", "yes?", "hasn't signed", "n/a"],
+            [
+                "",
+                "pending",
+                "not signed",
+                "form sent",
+                "yes?",
+                "hasn't signed",
+                "n/a",
+                "N.A.",
+                "form emailed",
+            ],
         ),
     ],
 )
@@ -172,7 +206,21 @@ def test_only_a_plain_yes_is_consent(answer, cells):
     assert [answer_in(cell) for cell in cells] == [answer] * len(cells)
 
 
-@pytest.mark.parametrize("cell", ["on leave", "signed, then withdrew", "yes/no", "2"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "on leave",
+        "signed, then withdrew",
+        "yes/no",
+        "2",
+        "form rejected",
+        "withdrawal form signed",
+        "consent cancelled",
+        "00/00/0000",
+        "1900-01-00",
+        "no change",
+    ],
+)
 def test_consent_that_says_something_else_is_refused(cell):
     with pytest.raises(AccessdError, match="Write yes or no"):
         answer_in(cell)
@@ -230,6 +278,8 @@ def bomb():
         (lambda: as_workbook(ROWS)[:2000], "damaged"),
         (lambda: b"\xd0\xcf\x11\xe0", "old Excel"),
         (lambda: as_workbook([["id", "until"], ["a", "=TODAY()"]]), "formula in B2"),
+        (lambda: "id,photo,Consent for HR,Consent date\na,a.jpg,no,2027-01-02", "Consent for HR"),
+        (lambda: "id,photo,consent,Withdrawn on\na,a.jpg,yes,2027-01-02", "Withdrawn on"),
         (bomb, "unpacks to over"),
     ],
 )

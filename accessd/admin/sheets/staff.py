@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 
-from accessd.admin.consent import Answer, Consent, answer_in
+from accessd.admin.consent import EXAMPLE, Answer, Consent, answer_in
 from accessd.admin.groups import NO_GROUP
 from accessd.admin.rights import Changes
 from accessd.admin.sheets.dates import Order, order_of, read_date
@@ -19,9 +19,16 @@ from accessd.vision.albums import read_album
 
 DATES = {"valid_from": 0, "valid_until": 24}  # the hour that a day alone stands for
 BLANK = r"[-\u2013\u2014]+|#?n/?a|null|nan|nat"
-LEFT = r"inactive|left|leaver|terminated|former|resigned|retired|revoked|disabled|no|n|false|0"
+LEFT = (
+    r"(inactive|not active|left|leaver|terminated|former|ex|resigned|retired|dismissed|revoked"
+    r"|disabled|suspended|deceased|inaktiv|ausgeschieden|inactif)\b.*|no|n|false|0|nein|non"
+)
+STAYS = (
+    r"active|current|employed|employee|enabled|staff|new( hire| starter)?|starter|probation|intern"
+    r"|(full|part).?time|permanent|temp(orary)?|contract(or)?|visitor|on leave|yes|y|true|1|x"
+    r"|aktiv|actif|activo|ja|oui|"
+)
 FOOTER = r"((grand|sub) ?)?totals?\b.*|sum|count|summe|gesamt"
-HOW = '--consent "signed form, 4 January"'
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,7 @@ class Entry:
     photos: list[Path] | None = None  # None if the sheet has none for anyone
     answer: Answer | None = None  # None if it does not ask
     consent: Consent | None = None
+    was_asked: bool = False  # whether the answer is their own cell, and not an option's
     has_left: bool = False
     skipped: str | None = None
     flaw: str | None = None
@@ -69,7 +77,7 @@ def read_staff(path: Path, reading: Reading, zone: tzinfo) -> Staff:
     if has_photos and not (stated or table.fields & {"consent", "consent_date"}):
         raise AccessdError(
             f"{path} has no column named consent, and a photo is not consent. Add one or, if "
-            f"everyone in it has agreed, say how: {HOW}."
+            f"everyone in it has agreed, say how: {EXAMPLE}."
         )
     if reading.photos and not reading.photos.is_dir():
         raise AccessdError(f"{reading.photos} is not a folder. Correct --photos.")
@@ -83,7 +91,9 @@ def read_staff(path: Path, reading: Reading, zone: tzinfo) -> Staff:
 def _folder(path: Path, consent: Consent | None) -> Staff:
     album = read_album(path)
     if consent is None:
-        raise AccessdError(f"A folder holds no consent. If everyone has agreed, say how: {HOW}.")
+        raise AccessdError(
+            f"A folder holds no consent. If everyone has agreed, say how: {EXAMPLE}."
+        )
     if len(album.people) > MAX_ROWS:
         raise AccessdError(f"{path} has over {MAX_ROWS:,} folders. Keep to this site's staff.")
     entries = []
@@ -116,8 +126,13 @@ class _Sheet:
         only_remark = cells.keys() <= {"id"} and not re.fullmatch(r"\S*\w\S*", entry.id)
         if not record.flaw and (only_remark or re.fullmatch(FOOTER, entry.id.casefold())):
             return replace(entry, skipped="It is a remark, and not a person.")
+        if record.flaw:
+            return entry
         try:
-            return entry if record.flaw else self._read(entry, cells)
+            entry = self._with_answer(
+                entry, cells
+            )  # first: a no must be seen, whatever else is wrong
+            return self._read(entry, cells)
         except AccessdError as error:
             return replace(entry, flaw=str(error))
 
@@ -129,14 +144,18 @@ class _Sheet:
         elif self.pictures:
             photos = self.pictures.of(person_id)
         has_card = card and card.casefold() not in ("none", "no")
-        return Entry(
-            entry.row,
-            person_id,
-            self._changes(cells),
-            checked_card_number(_whole(card)) if card and has_card else None,
-            photos,
-            *self._consent(cells),
-            has_left=bool(re.fullmatch(LEFT, cells.get("status", "").casefold())),
+        status = cells.get("status", "").casefold()
+        if not (has_left := bool(re.fullmatch(LEFT, status))) and not re.fullmatch(STAYS, status):
+            raise AccessdError(
+                f"Cannot tell from {status[:40]!r} if they may enter. Write active or left."
+            )
+        return replace(
+            entry,
+            id=person_id,
+            changes=self._changes(cells),
+            card=checked_card_number(_whole(card)) if card and has_card else None,
+            photos=photos,
+            has_left=has_left,
         )
 
     def _changes(self, cells: dict[str, str]) -> Changes:
@@ -161,14 +180,15 @@ class _Sheet:
     def _date(self, cells: dict[str, str], name: str) -> datetime | None:
         return read_date(cells[name], self.order, self.zone, DATES[name])
 
-    def _consent(self, cells: dict[str, str]) -> tuple[Answer | None, Consent | None]:
+    def _with_answer(self, entry: Entry, cells: dict[str, str]) -> Entry:
         asked = [name for name in ("consent", "consent_date") if name in self.table.fields]
         if not asked:
-            return Answer.YES if self.stated else None, self.stated
-        if (answer := answer_in(cells.get(asked[0], ""))) is not Answer.YES:
-            return answer, None
-        words = (*map(cells.get, asked), self.reading.consent)
-        return answer, Consent.stated("; ".join(filter(None, words)), self.reading.notice)
+            return replace(entry, answer=Answer.YES if self.stated else None, consent=self.stated)
+        answer, consent = answer_in(cells.get(asked[0], "")), None
+        if answer is Answer.YES:
+            words = (*map(cells.get, asked), self.reading.consent)
+            consent = Consent.stated("; ".join(filter(None, words)), self.reading.notice)
+        return replace(entry, answer=answer, consent=consent, was_asked=True)
 
 
 def _whole(number: str) -> str:

@@ -26,6 +26,7 @@ HEADINGS = {
     r"(file|path|filename|filepath)?s?\d*|file(name|path)?",
     "consent": "(face|facial|biometric|photo|gdpr)?(recognition)?consent"
     "(ed|given|signed|status|received|obtained|form|note|text|yn|yesno)?|optin"
+    "|consent(to|for)(face|facial|biometric)[a-z]*"
     "|einwilligung|consentement",
     "consent_date": "consent(ed|given|signed)?(date|on)|dateofconsent",
     "groups": "(access|door)?groups?|accesslevels?|gruppen?",
@@ -81,6 +82,13 @@ def read_table(path: Path, sheet: str | None = None, encoding: str | None = None
         raise AccessdError(f"{path} has nobody under its headings.")
     used = {column for columns in heading.columns.values() for column in columns}
     unused = [cell for column, cell in enumerate(heading.cells) if cell and column not in used]
+    doubts = "withdraw|optout|optedout|objection|widerruf"
+    doubts += "" if "consent" in heading.columns else "|consent|einwillig|agree"
+    if doubt := next((cell for cell in unused if re.search(doubts, _plain(cell))), None):
+        raise AccessdError(
+            f"In {path}, the column {doubt!r} may say who has not consented. Put the answers in "
+            "one column named consent, and remove or rename this one."
+        )
     notes = [f"These columns are not used: {', '.join(unused)}."] if unused else []
     if guessed:
         notes.append(f"It was read as {guessed}. If a name looks wrong, give its --encoding.")
