@@ -27,6 +27,7 @@ class Result(StrEnum):
     UNCHANGED = "unchanged"
     NEEDS_PHOTO = "needs_photo"
     NO_CONSENT = "no_consent"
+    WITHDRAWN = "withdrawn"
     SKIPPED = "skipped"
     REFUSED = "refused"
 

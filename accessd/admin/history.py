@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
 from types import SimpleNamespace
 
-from accessd.admin.desk import Desk
-from accessd.admin.times import read_time
-from accessd.core.errors import AccessdError
+from accessd.admin.desk import Desk, ErasedError
+from accessd.admin.times import read_time, time_in_words
+from accessd.core.errors import AccessdError, NotFoundError
 from accessd.core.events import Event, EventType
 from accessd.store.log import Filter
 
@@ -28,15 +28,20 @@ def question(
 ) -> Filter:
     """From what an admin types. A day alone counts in full at either end."""
     now, zone = desk.now().wall, desk.settings.calendar.zone
+    try:
+        person = None if person_id is None else desk.person(person_id)
+    except ErasedError:
+        raise NotFoundError(f"{person_id} has been erased, so no event names them.") from None
     wanted = Filter(
-        None if person_id is None else desk.person(person_id).key,
+        person.key if person else None,
         door.strip() if door else None,
         frozenset(each for name in types for each in _types(name)) or frozenset(EventType),
         read_time(since, now, zone, past=True) if since else None,
         read_time(until, now, zone, 24, past=True) if until else None,
     )
     if wanted.since and wanted.until and wanted.since >= wanted.until:
-        raise AccessdError(f"{since} is not before {until}. Correct one of the two.")
+        span = f"{time_in_words(wanted.since)} to {time_in_words(wanted.until)}"
+        raise AccessdError(f"That is from {span}, which is no time. Give both as dates.")
     return wanted
 
 
@@ -59,7 +64,8 @@ def csv_lines(events: Iterable[tuple[int, Event]], zone: tzinfo) -> Iterator[str
     for seq, event in events:
         fields = event.as_json()
         fields["time"] = event.time.astimezone(zone).isoformat(timespec="seconds")
-        detail = " ".join(f"{k}={v}" for k, v in event.detail.items() if k not in COLUMNS)
+        rest = ((k, v) for k, v in event.detail.items() if k not in COLUMNS and v not in (None, ""))
+        detail = " ".join(f"{k}={str(v).lower() if isinstance(v, bool) else v}" for k, v in rest)
         cells = (*(fields.get(column) for column in COLUMNS), detail, event.id)
         yield line([seq, *(as_text(cell) for cell in cells)])
 

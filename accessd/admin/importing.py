@@ -10,6 +10,7 @@ from accessd.admin.desk import Desk
 from accessd.admin.enrolment import Enroller, Outcome, Result
 from accessd.admin.portraits import Examined
 from accessd.admin.sheets.staff import DATES, Entry, Staff
+from accessd.admin.times import validity_in_words
 from accessd.core.errors import AccessdError
 from accessd.core.events import Reason
 from accessd.core.people import Person, Status, without_zeros
@@ -146,11 +147,9 @@ class Importer:
             return Result.UNCHANGED
         if has_face and not had_face:
             return Result.ENROLLED
-        if (
-            not has_face
-            and entry.answer in (Answer.NO, Answer.NOT_YET)
-            and (had_face or not before)
-        ):
+        if had_face and not has_face:
+            return Result.WITHDRAWN
+        if entry.was_asked and not entry.consent and (job.new_pin or not before):
             return Result.NO_CONSENT
         return Result.UPDATED if before else Result.ADDED
 
@@ -191,8 +190,8 @@ class Importer:
         if entry.was_asked and entry.answer is not Answer.NOT_YET:
             cells["consent"] = entry.answer
         refuses = entry.answer is Answer.NO and last.get("consent") != Answer.NO
-        if refuses and erasure.erase_face(desk, person, Reason.WITHDRAWN):
-            job.notes.append("They no longer consent, so their face is erased.")
+        if refuses:
+            erasure.erase_face(desk, person, Reason.WITHDRAWN)
         new = job.examined.portraits
         if (
             self._enroller
@@ -204,10 +203,11 @@ class Importer:
             cells["photos"] = sorted({*last.get("photos", ()), *(each.sha256 for each in new)})
         if cells != last:
             people.set_imported(db, person, cells)
-        if self._pins and not entry.consent:
-            holder = holders.holder(db, person)
-            if not holder.has_face and PIN not in holder.digests:
-                job.new_pin = credentials.issue_pin(desk, person)
+        holder = holders.holder(db, person)
+        if desk.has_expired(holder):
+            job.notes.append(f"They are expired: valid {validity_in_words(holder)}.")
+        elif self._pins and not (entry.consent or holder.has_face or PIN in holder.digests):
+            job.new_pin = credentials.issue_pin(desk, person)
         return person
 
     def _card(self, job: _Job, person: Person, number: str) -> None:

@@ -145,4 +145,4 @@ def _cause(shots: list[_Shot], flaws: Counter[Reason]) -> str:
         return "They did not move, or left too soon."
     if flaws:
         return HINTS[max(flaws, key=lambda flaw: (flaw is not Reason.NO_FACE, flaws[flaw]))]
-    return "The door shows no pictures: see `accessd doctor camera`."
+    return "The door shows no pictures. A recording plays once. See `accessd doctor camera`."

@@ -30,7 +30,11 @@ if TYPE_CHECKING:
 notice_option = click.option(
     "--notice", metavar="TEXT", help="The notice consented under. [default: privacy.notice]"
 )
-SUMMED_UP = {"needs_photo": "in need of a new photo", "no_consent": "without consent"}
+SUMMED_UP = {
+    "withdrawn": "with their face erased, as they now say no",
+    "needs_photo": "in need of a new photo",
+    "no_consent": "without consent",
+}
 
 
 @click.command(cls=Command)
@@ -95,6 +99,13 @@ def _known_encoding(_: click.Context, __: click.Parameter, name: str | None) -> 
         raise click.BadParameter("Write it as in cp1250, gbk or mac_roman.") from None
 
 
+def _columns(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter('Write it as in "id=Staff code".')
+    split = (pair.split("=", 1) for pair in pairs)
+    return {field.strip().lower().replace(" ", "_"): heading for field, heading in split}
+
+
 @click.command("import", cls=Command)
 @click.argument("path", type=PATH)
 @click.option(
@@ -111,6 +122,14 @@ def _known_encoding(_: click.Context, __: click.Parameter, name: str | None) -> 
     "--dates",
     type=click.Choice(["dmy", "mdy"], case_sensitive=False),
     help="How to read 06/01/2027, if no other date shows it.",
+)
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="FIELD=HEADING",
+    callback=_columns,
+    help="As in id=Email, for a heading that is not recognised.",
 )
 @click.option("--sheet", metavar="NAME", help="The worksheet, if several have people.")
 @click.option("--encoding", metavar="NAME", callback=_known_encoding, help="As in cp1250.")
@@ -166,6 +185,7 @@ def import_people(
 def _report(outcome: "Outcome", as_json: bool) -> None:
     record = {**vars(outcome), "refusals": [vars(each) for each in outcome.refusals]}
     who = ", ".join(filter(None, (f"row {outcome.row}" if outcome.row else "", outcome.id)))
+    who += f" ({outcome.name})" if outcome.name else ""
     for each in outcome.refusals:
         note(f"{each.file}: {each.message}")
     if outcome.result == "refused":

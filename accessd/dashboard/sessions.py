@@ -107,8 +107,8 @@ def _encoded(db: Database, audience: str, for_s: int, **claims: str) -> str:
     )
 
 
-def _key(db: Database) -> bytes:
-    return db.secret.digest("sessions")
+def _key(db: Database) -> jwt.Key:
+    return jwt.Key.load(db.secret.digest("sessions").hex(), "HS256")
 
 
 def _csrf(db: Database, session: str) -> str:

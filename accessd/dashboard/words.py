@@ -125,6 +125,7 @@ IN_THE_DASHBOARD = {
     "--replace": "the option to replace them",
     "--hours": "hours",
     "--dates dmy or --dates mdy": "the order of dates",
+    ", or give --column id=HEADING": "",
     "--sheet": "the worksheet option",
     "--encoding": "encoding",
     '--consent "signed form, 4 January"': '"signed form, 4 January"',

@@ -118,7 +118,7 @@ def test_changed_cells_apply_and_emptied_ones_do_not(site, sheet):
 def test_no_erases_a_face_but_not_one_enrolled_after_it(site, sheet):
     sheet(ANNA)
     declines = ANNA.replace(",yes,", ",no,")
-    assert results(sheet(declines)) == ["no_consent"]
+    assert results(sheet(declines)) == ["withdrawn"]
     assert site.people()["007"]["credentials"] == ["card"]
     site.cli("enroll", "007", ORL["s5"][1], "--consent", "changed her mind")
     assert results(sheet(declines)) == ["unchanged"] and site.people()["007"]["faces"] == 1

@@ -219,6 +219,7 @@ def test_only_a_plain_yes_is_consent(answer, cells):
         "00/00/0000",
         "1900-01-00",
         "no change",
+        "yes (PIN only)",
     ],
 )
 def test_consent_that_says_something_else_is_refused(cell):
@@ -251,6 +252,7 @@ def test_names_in_two_columns_and_photos_in_several(folder):
         ("a,Berg, Anna,111", "more cells than headings"),
         ('a,"Anna,111\nb,Bo,222', "quotation mark"),
         ("a,Anna,1.23457E+11", "Format the column as text"),
+        ("a,Anna,lost", "not a card's number"),
         (",Anna,111", "ID is empty"),
         ("a,Anna,111\nA,Bo,222", "rows 2, 3 have this ID"),
         ("a,Anna,111\nb,Bo,0111", "a and b have the same card"),
@@ -277,7 +279,6 @@ def bomb():
         (lambda: as_workbook(ROWS, ROWS), "--sheet"),
         (lambda: as_workbook(ROWS)[:2000], "damaged"),
         (lambda: b"\xd0\xcf\x11\xe0", "old Excel"),
-        (lambda: as_workbook([["id", "until"], ["a", "=TODAY()"]]), "formula in B2"),
         (lambda: "id,photo,Consent for HR,Consent date\na,a.jpg,no,2027-01-02", "Consent for HR"),
         (lambda: "id,photo,consent,Withdrawn on\na,a.jpg,yes,2027-01-02", "Withdrawn on"),
         (bomb, "unpacks to over"),
@@ -296,3 +297,22 @@ def test_merged_cell_counts_for_each_of_its_rows(folder):
     rows = [["id", "groups"], ["a", "lab"], ["b"], ["c"]]
     found = entries(folder, as_workbook(rows, change=lambda sheet: sheet.merge_cells("B2:B3")))
     assert [each.changes.get("groups") for each in found] == [["lab"], ["lab"], None]
+
+
+def test_formula_with_no_value_refuses_its_row_and_no_other(folder):
+    rows = [["id", "until"], ["a", "=TODAY()"], ["b", "2031-01-31"], ["Headcount", "=COUNT(A:A)"]]
+    a, b, total = entries(folder, as_workbook(rows))
+    assert "formula for valid_until" in a.flaw and not b.flaw and total.skipped
+
+
+def test_those_under_a_heading_for_leavers_have_left(folder):
+    found = entries(folder, "id,name\n1,A\nLeavers\n2,B\nNewcomers\n3,C\n")
+    assert {e.id: e.has_left for e in found if not e.skipped} == {"1": False, "2": True, "3": False}
+
+
+def test_any_heading_can_be_named(folder):
+    sheet = "Номер,ФИО,id\n7,Иван,x\n"
+    (entry,) = entries(folder, sheet, columns={"id": "номер", "name": "ФИО"})
+    assert (entry.id, entry.changes) == ("7", {"name": "Иван"})
+    with pytest.raises(AccessdError, match="Correct --column"):
+        entries(folder, sheet, columns={"id": "Номер", "name": "ФИО", "card": "Карта"})

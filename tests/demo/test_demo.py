@@ -1,7 +1,10 @@
 import json
 import os
+import re
+import signal
 import subprocess
 
+import httpx2 as httpx
 import pytest
 
 from tests.support import ACCESSD, DATA, needs_data, needs_liveness
@@ -43,3 +46,28 @@ def test_demo_says_what_it_relaxed_and_sums_up_what_happened(tmp_path, engine):
 def test_demo_enrols_and_admits_the_person_at_the_camera(tmp_path):
     _, summary, _ = demo(tmp_path, "--camera", str(DATA / "video" / "standing" / "no.mkv"))
     assert (summary["granted"], summary["denied"]) == (1, 0)
+
+
+def test_in_a_terminal_the_demo_stays_open_on_the_dashboard(tmp_path):
+    ours, theirs = os.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    with subprocess.Popen(
+        [ACCESSD, "demo"], env=os.environ | {"TMPDIR": str(tmp_path)}, **streams
+    ) as process:
+        os.close(theirs)
+        try:
+            said = ""
+            while "forced door" not in said:
+                said += os.read(ours, 1000).decode()
+            address, password = re.search(r"(http\S+)/\s+.*password (\S+)", said).groups()
+            client = httpx.Client(base_url=address, trust_env=False)
+            assert client.post(
+                "/api/session", json={"name": "admin", "password": password}
+            ).is_success
+            assert client.get("/api/doors").json()[0]["online"]
+            assert client.get("/api/events?type=granted").json()
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert process.returncode == 0 and not list(tmp_path.glob("accessd*"))
+    with pytest.raises(httpx.ConnectError):
+        client.get("/healthz")

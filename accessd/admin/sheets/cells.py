@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
-from openpyxl.utils import range_boundaries
+from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
 from accessd.core.errors import AccessdError
 from accessd.trials import text
@@ -24,7 +24,7 @@ MAX_UNPACKED_MEGABYTES = 50
 MAX_COLUMNS = 200
 SEPARATORS = ",;\t|"
 _MERGED = re.compile(rb'<mergeCell ref="(\w+:\w+)"')
-_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*"str")[^>]*><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*"str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 Row = tuple[int, list[str]]  # with the number that a spreadsheet shows beside it
 
@@ -81,11 +81,7 @@ def _rows_of(path: Path, archive: zipfile.ZipFile, sheet: Any) -> Iterator[Row]:
     with _as_workbook(path):
         # openpyxl tells of these two only if it loads every cell first. Both would read as empty.
         xml = archive.read(sheet._worksheet_path)
-        if uncalculated := _UNCALCULATED.search(xml):
-            raise AccessdError(
-                f"In {path}, the formula in {uncalculated[1].decode()} has no value. Open the file "
-                "in a spreadsheet program, and save it."
-            )
+        uncalculated = {coordinate_to_tuple(at.decode()) for at in _UNCALCULATED.findall(xml)}
         merged = {}  # by its top cell, the last row of each range
         for area in _MERGED.findall(xml):
             left, top, _, bottom = range_boundaries(area.decode())
@@ -93,6 +89,8 @@ def _rows_of(path: Path, archive: zipfile.ZipFile, sheet: Any) -> Iterator[Row]:
         carried: dict[int, tuple[int, str]] = {}
         for number, row in enumerate(sheet.iter_rows(), 1):
             cells = [_shown(cell) for cell in row[:MAX_COLUMNS]]
+            for place in range(len(cells) if uncalculated else 0):
+                cells[place] = "#VALUE!" if (number, place + 1) in uncalculated else cells[place]
             if not any(cells):
                 continue
             for place, cell in enumerate(cells):

@@ -27,7 +27,7 @@ def read_date(cell: str, order: Order | None, zone: tzinfo, day_alone_h: int) ->
     text = " ".join(cell.casefold().split())
     if re.fullmatch(OPEN_ENDED, text):
         return None
-    text = re.sub(r"[ t](0?0:00(:00(\.0+)?)?|12:00(:00)? ?am)$", "", text)  # how a day is stored
+    text = re.sub(r"[ t](0?0:00(:00(\.0+)?)?z?|12:00(:00)? ?am)$", "", text)  # how a day is stored
     if re.fullmatch(r"[2-7]\d{4}", text):  # a date cell that has lost its format
         text = str(EXCEL_EPOCH + timedelta(int(text)))
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)

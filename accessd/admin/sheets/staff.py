@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -18,17 +19,17 @@ from accessd.core.people import label
 from accessd.vision.albums import read_album
 
 DATES = {"valid_from": 0, "valid_until": 24}  # the hour that a day alone stands for
-BLANK = r"[-\u2013\u2014]+|#?n/?a|null|nan|nat"
+BLANK = r"[-\u2013\u2014]+|#?n/?a|null|nan|nat|00[-./]00[-./]0000|0000-00-00"
 LEFT = (
-    r"(inactive|not active|left|leaver|terminated|former|ex|resigned|retired|dismissed|revoked"
-    r"|disabled|suspended|deceased|inaktiv|ausgeschieden|inactif)\b.*|no|n|false|0|nein|non"
+    r"(inactive|not active|left|leavers?|terminated|offboarded|former|ex|resigned|retired"
+    r"|dismissed|revoked|disabled|suspended|deceased|inaktiv|ausgeschieden|inactif)\b.*|no|n|false|0|nein|non"
 )
 STAYS = (
     r"active|current|employed|employee|enabled|staff|new( hire| starter)?|starter|probation|intern"
     r"|(full|part).?time|permanent|temp(orary)?|contract(or)?|visitor|on leave|yes|y|true|1|x"
     r"|aktiv|actif|activo|ja|oui|"
 )
-FOOTER = r"((grand|sub) ?)?totals?\b.*|sum|count|summe|gesamt"
+FOOTER = r"((grand|sub) ?)?totals?\b.*|(sum|(head)?count|number of .*|summe|gesamt|anzahl):?"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Reading:
     dates: Order | None = None
     sheet: str | None = None
     encoding: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
     confined: bool = False
 
 
@@ -72,7 +74,7 @@ def read_staff(path: Path, reading: Reading, zone: tzinfo) -> Staff:
         raise AccessdError(f"{path} is missing. Name a spreadsheet, or a folder of people.")
     if path.is_dir():
         return _folder(path, stated)
-    table = read_table(path, reading.sheet, reading.encoding)
+    table = read_table(path, reading.sheet, reading.encoding, reading.columns)
     has_photos = bool(reading.photos or "photo" in table.fields)
     if has_photos and not (stated or table.fields & {"consent", "consent_date"}):
         raise AccessdError(
@@ -85,7 +87,8 @@ def read_staff(path: Path, reading: Reading, zone: tzinfo) -> Staff:
     pictures = Pictures(root, confined=reading.confined) if has_photos else None
     dates = (record.cells.get(name, "") for record in table.records for name in DATES)
     sheet = _Sheet(table, reading, stated, pictures, reading.dates or order_of(dates), zone)
-    return Staff(_reconciled([sheet.entry(record) for record in table.records]), table.notes)
+    entries = _with_leavers([sheet.entry(record) for record in table.records])
+    return Staff(_reconciled(entries), table.notes)
 
 
 def _folder(path: Path, consent: Consent | None) -> Staff:
@@ -123,9 +126,13 @@ class _Sheet:
             or not re.fullmatch(BLANK, cell.casefold())
         }
         entry = Entry(record.row, cells.get("id", "")[:200], flaw=record.flaw)
-        only_remark = cells.keys() <= {"id"} and not re.fullmatch(r"\S*\w\S*", entry.id)
-        if not record.flaw and (only_remark or re.fullmatch(FOOTER, entry.id.casefold())):
-            return replace(entry, skipped="It is a remark, and not a person.")
+        # A lone word is a heading, unless a photo is named by it.
+        is_lone = (
+            cells.keys() <= {"id"} and not record.flaw and not re.fullmatch(r"\S*\d\S*", entry.id)
+        )
+        has_photo = is_lone and self.pictures and self.pictures.of(entry.id)
+        if (is_lone and not has_photo) or re.fullmatch(FOOTER, entry.id.casefold()):
+            return replace(entry, skipped="It is a remark, and not a person.", flaw=None)
         if record.flaw:
             return entry
         try:
@@ -144,6 +151,10 @@ class _Sheet:
         elif self.pictures:
             photos = self.pictures.of(person_id)
         has_card = card and card.casefold() not in ("none", "no")
+        if card and has_card and not re.search(r"\d|^[A-Fa-f:]{8,}$", card):
+            raise AccessdError(
+                f"{card[:40]!r} is not a card's number. Empty the cell until there is one."
+            )
         status = cells.get("status", "").casefold()
         if not (has_left := bool(re.fullmatch(LEFT, status))) and not re.fullmatch(STAYS, status):
             raise AccessdError(
@@ -191,9 +202,19 @@ class _Sheet:
         return replace(entry, answer=answer, consent=consent, was_asked=True)
 
 
+def _with_leavers(entries: list[Entry]) -> list[Entry]:
+    """Those under a heading such as `Leavers`, up to the next heading."""
+    marked, have_left = [], False
+    for entry in entries:
+        if entry.skipped and entry.id:
+            have_left = bool(re.fullmatch(LEFT, entry.id.casefold()))
+        marked.append(replace(entry, has_left=entry.has_left or have_left))
+    return marked
+
+
 def _whole(number: str) -> str:
     """An ID or a card's number, which a spreadsheet may have taken for a quantity."""
-    if re.fullmatch(r"\d([.,]\d+)?E\+\d+|#(REF|VALUE|NAME|N/A)\W?", number, re.IGNORECASE):
+    if re.fullmatch(r"\d([.,]\d+)?E\+\d+|#N/A", number, re.IGNORECASE):
         raise AccessdError(
             f"The spreadsheet has made {number} of it. Format the column as text, and retype it."
         )

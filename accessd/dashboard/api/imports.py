@@ -26,6 +26,7 @@ class Run(BaseModel, extra="forbid"):
     dates: Literal["dmy", "mdy"] | None = None
     sheet: str | None = None
     encoding: str | None = Field(None, pattern=r"^[\w-]{1,30}$")
+    columns: dict[str, str] = Field({}, examples=[{"id": "Email"}])
     look_alikes: list[str] = []
 
 
@@ -53,7 +54,14 @@ def run_import(import_id: str, run: Run, site: TheSite, caller: TheCaller) -> Jo
     batch, zone = site.uploads.find(caller.name, import_id), site.settings.calendar.zone
     photos = batch.photos if batch.count else None
     reading = Reading(
-        run.consent, run.notice, photos, run.dates, run.sheet, run.encoding, confined=True
+        run.consent,
+        run.notice,
+        photos,
+        run.dates,
+        run.sheet,
+        run.encoding,
+        run.columns,
+        confined=True,
     )
 
     def as_sent(words: str) -> str:

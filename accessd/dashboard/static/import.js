@@ -7,6 +7,7 @@ const PHOTO = /\.(jpe?g|jfif|png|hei[cf]|webp|bmp|tiff?|gif|p[gp]m)$/i;
 const RESULTS = {
   refused: ["Refused", "denied"],
   needs_photo: ["Needs a new photo", "warn"],
+  withdrawn: ["Consent withdrawn, face erased", "warn"],
   no_consent: ["No consent, so no face", "plain"],
   enrolled: ["Enrolled", "granted"],
   added: ["Added", "granted"],
