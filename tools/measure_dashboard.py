@@ -58,7 +58,8 @@ def pages(folder: Path, more_people: int, events: int) -> dict[str, float]:
     site = support.Site(folder)
     with site.desk() as desk:
         measure_people.fill(desk.db, events)
-        assert (embedder := Enroller(desk).embedder)
+        embedder = Enroller(desk).embedder
+        assert embedder
         measure_door.fill(desk, embedder, more_people)
     web.add_operators(site, "admin")
     dashboard, medians = web.Dashboard(site).start(), {}
@@ -97,12 +98,10 @@ def browsers(folder: Path) -> None:
             share = (cpu_seconds(dashboard.process.pid) - cpu_s) / (time.monotonic() - began_s)
             print(f"{count} browsers: the dashboard used {share:.0%} of a core")
             for tab in tabs:
-                assert tab.locator("#feed .granted").count() >= APPROACHES
+                tab.locator("#feed .granted").nth(APPROACHES - 1).wait_for()
                 tab.close()
-        for count, each in times_ms.items():
-            print(
-                f"{count} browsers: median {statistics.median(each):.0f} ms, worst {max(each):.0f} ms"
-            )
+    for count, each in times_ms.items():
+        print(f"{count} browsers: median {statistics.median(each):.0f} ms, worst {max(each):.0f}")
 
 
 def yield_to_the_door(browser: Any) -> None:

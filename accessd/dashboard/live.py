@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from accessd.admin.traffic import Count, traffic
+from accessd.admin.traffic import traffic
 from accessd.core.roles import Permit
 from accessd.dashboard.api.events import Entry, described
 from accessd.dashboard.rendering import fragment
@@ -42,32 +42,32 @@ async def news(
     """
     deadline_s = time.monotonic() + HOLD_S
     while _version(glance := await site.watch.glance()) == seen and time.monotonic() < deadline_s:
-        if feed and glance.newest and glance.newest != after:
+        if feed and (glance.newest or 0) > (after or 0):
             break
         await asyncio.sleep(EVERY_S / 2)
     answer: dict[str, Any] = {"seen": _version(glance)}
     if answer["seen"] != seen:
         answer["notices"] = fragment(request, "notices", glance=glance)
         answer["doors"] = fragment(request, "doors", doors=glance.doors) if feed else None
-    if feed and glance.newest is not None and glance.newest != after:
-        # A log that has become shorter has been restored from a backup.
-        is_fresh = after is None or after > glance.newest
-        events, today = await run_in_threadpool(_events, site, None if is_fresh else after)
-        answer |= {
-            "events": fragment(request, "feed", events=events),
-            "fresh": is_fresh,
-            "today": today,
-        }
-        answer["after"] = events[0]["entry"] if events else glance.newest
+    if feed and glance.newest not in (None, after):
+        answer |= await run_in_threadpool(_feed, request, site, after)
     return answer
 
 
-def _events(site: Site, after: int | None) -> tuple[list[dict[str, Any]], Count]:
+def _feed(request: Request, site: Site, after: int | None) -> dict[str, Any]:
     with site.desk() as desk:
-        size = FIRST_EVENTS if after is None else log.PAGE
-        found = log.page(desk.db, log.EVERYTHING, after=after, size=size)
+        # Only a restore makes the log shorter. The glance cannot tell: it may be behind the page.
+        is_fresh = after is None or after > log.newest(desk.db)
+        size = FIRST_EVENTS if is_fresh else log.PAGE
+        found = log.page(desk.db, log.EVERYTHING, after=None if is_fresh else after, size=size)
         (today,) = traffic(desk, 1).days.values()
-    return [described(seq, found[seq]) for seq in sorted(found, reverse=True)], today
+    events = [described(seq, found[seq]) for seq in sorted(found, reverse=True)]
+    return {
+        "events": fragment(request, "feed", events=events),
+        "fresh": is_fresh,
+        "today": today,
+        "after": max(found, default=0 if is_fresh else after),
+    }
 
 
 def _version(glance: Glance) -> str:

@@ -183,3 +183,12 @@ def test_openapi_names_each_routes_permit(web):
     schema = web.client().get("/api/openapi.json").json()
     assert schema["paths"]["/api/people"]["post"]["x-permit"] == "manage_people"
     assert schema["components"]["securitySchemes"]["token"]["scheme"] == "bearer"
+
+
+def test_page_that_is_ahead_of_the_shared_look_is_not_started_afresh(site, admin):
+    for number in range(10):
+        admin.get("/api/doors")
+        admin.post("/api/people", json={"id": str(number)})
+        news = admin.get(f"/live?feed=true&after={len(site.events())}").json()
+        assert not news.get("fresh") and not news.get("events")
+    assert admin.get("/live?feed=true&after=999").json()["fresh"]
