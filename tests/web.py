@@ -1,6 +1,7 @@
 """A running dashboard, and a browser for it."""
 
 import shutil
+import signal
 import subprocess
 
 import httpx2 as httpx
@@ -49,9 +50,9 @@ class Dashboard:
         assert self.said, self.log.read_text()
         return self
 
-    def stop(self):
+    def stop(self, how=signal.SIGTERM):
         if self.process:
-            self.process.kill()
+            self.process.send_signal(how)
             self.process.communicate()
             assert "Traceback" not in self.log.read_text(), self.log.read_text()
 

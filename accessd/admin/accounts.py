@@ -10,7 +10,7 @@ import argon2
 from accessd.admin.desk import Desk
 from accessd.core.errors import AccessdError, NotFoundError
 from accessd.core.events import Detail, EventType
-from accessd.core.people import folded, label
+from accessd.core.people import folded, identifier, label
 from accessd.core.roles import ROLES, Kind, Role
 from accessd.store import accounts
 from accessd.store.accounts import Account
@@ -18,6 +18,7 @@ from accessd.store.database import Database
 
 PASSWORD_CHARS = range(12, 257)
 MAX_ACCOUNTS = 200
+STAFF_AUTHOR = "themselves"
 _HASHER = argon2.PasswordHasher()
 
 
@@ -75,7 +76,8 @@ def bearer(db: Database, token: str) -> Account | None:
 
 
 def _add(desk: Desk, kind: Kind, name: str, role: Role, digest: str) -> Account:
-    name = label(name, "name")
+    if folded(name := identifier(name, "name")) == STAFF_AUTHOR:
+        raise AccessdError("The log uses that name for what staff do themselves. Choose another.")
     _check_role(kind, role)
     with desk.db.transaction():
         if known := accounts.named(desk.db, name):

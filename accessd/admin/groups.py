@@ -7,7 +7,7 @@ from accessd.admin.desk import Desk
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
 from accessd.core.hours import hours_in_words
-from accessd.core.people import folded, label
+from accessd.core.people import folded, identifier, label
 from accessd.core.rights import DEFAULT_GROUP, MAX_GROUPS, Cardholder, Group
 from accessd.core.schedule import Schedule
 from accessd.store import rights
@@ -35,7 +35,7 @@ def record(group: Group, members: Mapping[int, int]) -> dict[str, Any]:
 
 def save(desk: Desk, name: str, doors: Sequence[str] | None, hours: Schedule | None) -> Group:
     """Makes or changes it. What is None stays as it is, and no doors stands for all."""
-    name = label(name, "group's name")
+    name = identifier(name, "group's name")
     if "," in name or folded(name) == NO_GROUP:
         raise AccessdError(f"A group's name has no comma, and is not `{NO_GROUP}`. Choose another.")
     with desk.db.transaction():

@@ -12,7 +12,7 @@ from accessd.vision import crops, geometry, photos
 
 MAX_LEADS = 5
 CAUTION = (
-    "These are leads, not identifications. The search is set to miss few, so it often offers "
+    "These are leads, not identifications. The search is set to miss few, so it may offer "
     "someone who only looks similar. Act only on other evidence."
 )
 
@@ -47,8 +47,10 @@ def search(desk: Desk, pipeline: Pipeline, photo: bytes) -> Search:
     vector = engine.embedder.embed(geometry.align(image, faces[0])).vector
     scores, threshold = pipeline.matcher.leads(vector, MAX_LEADS)
     found = [people.get(desk.db, key) for key in scores]
-    with desk.db.transaction():
-        desk.record(EventType.SEARCH_MADE, found[0] if found else None, {"leads": len(found)})
+    with (
+        desk.db.transaction()
+    ):  # it names nobody: every viewer reads the log, and a lead is no fact
+        desk.record(EventType.SEARCH_MADE, None, {"leads": len(found)})
     leads = [Lead(each.id, each.name, each.status, round(scores[each.key], 3)) for each in found]
     thresholds = round(threshold, 3), round(pipeline.matcher.threshold, 3)
     return Search(leads, *thresholds, crops.encode(image, faces[0]), warnings)

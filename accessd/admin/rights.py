@@ -10,7 +10,7 @@ from accessd.admin.desk import Desk
 from accessd.admin.times import read_time, validity_in_words
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
-from accessd.core.people import MAX_PEOPLE, Person, Status, label
+from accessd.core.people import MAX_PEOPLE, Person, Status, identifier, label
 from accessd.core.rights import Cardholder
 from accessd.store import people, rights
 
@@ -75,7 +75,7 @@ def add(desk: Desk, person_id: str, changes: Changes) -> Cardholder:
 
 def create(desk: Desk, person_id: str, name: str | None = None) -> Person:
     """Expects the caller's transaction, and leaves the event to the caller."""
-    person_id = label(person_id, "ID")
+    person_id = identifier(person_id, "ID")
     if known := people.find(desk.db, person_id):
         raise AccessdError(f"{known.id} exists already. Change them with `accessd people set`.")
     desk.check_not_erased(person_id)

@@ -53,3 +53,10 @@ def label(text: str, what: str) -> str:
     if any(unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") for char in text):
         raise AccessdError(f"The {what} {text!r} holds a control character or is not UTF-8.")
     return text
+
+
+def identifier(text: str, what: str) -> str:
+    """A new label that will stand in an address, where a browser would drop these two."""
+    if (text := label(text, what)) in (".", ".."):
+        raise AccessdError(f"The {what} is only dots. Choose another.")
+    return text

@@ -37,7 +37,9 @@ def router(permit: Permit, **options: Any) -> APIRouter:
                 caller = request.state.caller = await run_in_threadpool(_admit, request, permit)
                 response = await handle(request)
                 if caller.renewed and "set-cookie" not in response.headers:
-                    sessions.set_cookie(request, response, sessions.OPERATOR, caller.renewed)
+                    sessions.set_cookie(
+                        request, response, sessions.OPERATOR, caller.renewed, caller.role
+                    )
                 return response
 
             return guarded

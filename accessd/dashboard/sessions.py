@@ -28,7 +28,7 @@ SESSION_S = {Role.ADMIN: 12 * 3600, Role.GUARD: 7 * 86400, Role.VIEWER: 30 * 864
 class Caller:
     name: str = ""
     permits: frozenset[Permit] = frozenset()
-    role: Role | None = None
+    account: Account | None = None
     person: Person | None = None
     session: str | None = None
     csrf: str | None = None  # None for a token, which no other site can make a browser send
@@ -37,23 +37,31 @@ class Caller:
     def may(self, permit: str) -> bool:
         return permit == Permit.ANYONE or permit in self.permits
 
+    @property
+    def role(self) -> Role | None:
+        return self.account.role if self.account else None
+
+    def is_unchanged(self, db: Database) -> bool:
+        """Work that goes on after its request asks this as it goes."""
+        return accounts.named(db, self.name) == self.account
+
 
 def operator(db: Database, request: Request) -> Caller:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         bearer = known.bearer(db, token.strip())
         return (
-            Caller(bearer.name, permits(bearer.kind, bearer.role), bearer.role)
-            if bearer
-            else Caller()
+            Caller(bearer.name, permits(bearer.kind, bearer.role), bearer) if bearer else Caller()
         )
     claims = _claims(db, request, OPERATOR)
     if not claims or not (account := accounts.in_session(db, session := claims["sid"])):
         return Caller()
-    is_old = claims["exp"] - time.time() < JWT_S - RENEW_S
-    renewed = _encoded(db, OPERATOR, JWT_S, sid=session) if is_old else None
+    # A viewer can only watch, and a wall screen must come back by itself after an outage.
+    if (left_s := claims["exp"] - time.time()) <= 0 and account.role is not Role.VIEWER:
+        return Caller()
+    renewed = _encoded(db, OPERATOR, JWT_S, sid=session) if left_s < JWT_S - RENEW_S else None
     allowed = permits(account.kind, account.role)
-    return Caller(account.name, allowed, account.role, None, session, _csrf(db, session), renewed)
+    return Caller(account.name, allowed, account, None, session, _csrf(db, session), renewed)
 
 
 def staff(db: Database, request: Request) -> Caller:
@@ -65,7 +73,7 @@ def staff(db: Database, request: Request) -> Caller:
         return Caller()
     allowed = frozenset({Permit.OWN_DATA})
     # Not their ID, which would stay in the log's `by` after an erasure.
-    return Caller("themselves", allowed, None, holder.person, session, _csrf(db, session))
+    return Caller(known.STAFF_AUTHOR, allowed, None, holder.person, session, _csrf(db, session))
 
 
 def begin(db: Database, who: Account | Cardholder, request: Request, response: Response) -> str:
@@ -73,7 +81,9 @@ def begin(db: Database, who: Account | Cardholder, request: Request, response: R
     session, now_s = secrets.token_hex(16), time.time()
     if isinstance(who, Account):
         accounts.open_session(db, session, who, now_s, now_s + SESSION_S[who.role])
-        set_cookie(request, response, OPERATOR, _encoded(db, OPERATOR, JWT_S, sid=session))
+        set_cookie(
+            request, response, OPERATOR, _encoded(db, OPERATOR, JWT_S, sid=session), who.role
+        )
     else:
         accounts.open_session(db, session, None, now_s, now_s + STAFF_S)
         claims = {"sid": session, "sub": str(who.person.key), "pin": _pin_mark(db, who)}
@@ -87,15 +97,25 @@ def end(db: Database, caller: Caller, response: Response) -> None:
     response.delete_cookie(STAFF if caller.person else OPERATOR)
 
 
-def set_cookie(request: Request, response: Response, name: str, token: str) -> None:
+def set_cookie(
+    request: Request, response: Response, name: str, token: str, role: Role | None = None
+) -> None:
+    """It ends with the browser, unless it is a viewer's."""
+    max_age = SESSION_S[role] if role is Role.VIEWER else None
     secure = request.url.scheme == "https"
-    response.set_cookie(name, token, secure=secure, httponly=True, samesite="strict")
+    response.set_cookie(name, token, max_age, secure=secure, httponly=True, samesite="strict")
 
 
 def _claims(db: Database, request: Request, name: str) -> dict[str, Any] | None:
-    token, required = request.cookies.get(name, ""), ["exp", "sid"]
+    token = request.cookies.get(name, "")
     try:
-        claims = jwt.decode(token, _key(db), ["HS256"], {"require": required}, audience=name)
+        claims = jwt.decode(
+            token,
+            _key(db),
+            ["HS256"],
+            {"require": ["exp", "sid"], "verify_exp": name == STAFF},
+            audience=name,
+        )
     except jwt.InvalidTokenError:
         return None
     return claims if accounts.is_open(db, claims["sid"], time.time()) else None

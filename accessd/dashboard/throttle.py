@@ -34,17 +34,18 @@ class Throttle:
         finally:
             self._queue.release()
 
-    def check(self, name: str) -> None:
-        self._check(BY_NAME, name)
+    def check(self, *names: str) -> None:
+        for name in names:
+            self._check(BY_NAME, name)
 
-    def failed(self, address: str, name: str | None) -> None:
-        self._of(BY_ADDRESS, address).failed(time.monotonic())
-        if name is not None:
-            self._of(BY_NAME, name).failed(time.monotonic())
+    def failed(self, address: str, *names: str) -> None:
+        for limit, key in ((BY_ADDRESS, address), *((BY_NAME, name) for name in names)):
+            self._of(limit, key).failed(time.monotonic())
 
-    def succeeded(self, name: str) -> None:
+    def succeeded(self, *names: str) -> None:
         """Not for the address, or a guesser could start afresh with an account of their own."""
-        self._of(BY_NAME, name).succeeded()
+        for name in names:
+            self._of(BY_NAME, name).succeeded()
 
     def _check(self, limit: Limit, key: str) -> None:
         if self._of(limit, key).is_paused(time.monotonic()):

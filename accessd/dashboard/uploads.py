@@ -4,31 +4,33 @@ import os
 import secrets
 import shutil
 import tempfile
-import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from accessd.core.errors import AccessdError, NotFoundError
+from accessd.dashboard.jobs import later
 
 IDLE_S = 1800.0
 MAX_FILES = 30_000
 MAX_DEPTH = 8
 KEEP_FREE_BYTES = 500_000_000  # for the door's log
 # On a Pi, /tmp may be in memory.
-PLACE = "/var/tmp" if os.access("/var/tmp", os.W_OK) else None
+PLACE = "/var/tmp" if os.access("/var/tmp", os.W_OK) else tempfile.gettempdir()
+PREFIX = "accessd-import-"
 
 
 class Batch:
     def __init__(self) -> None:
         self.id = secrets.token_hex(16)
-        self._folder = tempfile.TemporaryDirectory(prefix="accessd-import-", dir=PLACE)
+        self._folder = tempfile.TemporaryDirectory(prefix=PREFIX, dir=PLACE)
         self.sheet = Path(self._folder.name, "the spreadsheet")
         self.photos = Path(self._folder.name, "photos")
         self.photos.mkdir()
         self.count = 0
-        self._idle = threading.Timer(0, self.discard)
+        self._idle = later(IDLE_S, self.discard)
 
     def add_photo(self, name: str, content: BinaryIO) -> None:
         parts = [part for part in name.replace("\\", "/").split("/") if part.strip(".")]
@@ -56,11 +58,10 @@ class Batch:
             yield
         finally:
             self._idle.cancel()
-            self._idle = threading.Timer(IDLE_S, self.discard)
-            self._idle.daemon = True
-            self._idle.start()
+            self._idle = later(IDLE_S, self.discard)
 
     def discard(self) -> None:
+        self._idle.cancel()
         self._folder.cleanup()
 
 
@@ -69,6 +70,15 @@ class Uploads:
 
     def __init__(self) -> None:
         self._batches: dict[str, Batch] = {}
+        later(IDLE_S, self._sweep)
+
+    def _sweep(self) -> None:
+        """What a killed dashboard has left."""
+        ours = {batch.photos.parent for batch in self._batches.values()}
+        for folder in set(Path(PLACE).glob(f"{PREFIX}*")) - ours:
+            with suppress(OSError):
+                if time.time() - (folder / "photos").stat().st_mtime > IDLE_S:
+                    shutil.rmtree(folder)
 
     def begin(self, owner: str) -> Batch:
         if earlier := self._batches.get(owner):

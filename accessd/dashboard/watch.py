@@ -43,7 +43,10 @@ class Watch:
                 newest = log.newest(db)
         except AccessdError:
             newest = None
-        return Glance([door_state(settings, control.Request(command="watch"))], newest)
+        door = door_state(settings, control.Request(command="watch"))
+        if not door["online"]:  # an alarm is not over because its door has fallen silent
+            door["unacknowledged"] = [a for d in self._glance.doors for a in d["unacknowledged"]]
+        return Glance([door], newest)
 
 
 def door_state(settings: Settings, request: control.Request) -> dict[str, Any]:

@@ -172,7 +172,7 @@ def explanation(event: Event) -> str:
             f"{detail.get('account') or 'Staff, by face and PIN'}, from {detail['address']}."
         ]
     elif "leads" in detail:
-        sentences = ["They were the closest lead." if detail["leads"] else "It gave no lead."]
+        sentences = [f"Leads: {detail['leads']}."]
     elif "group" in detail:
         sentences = [f"{detail['group']}: {detail.get('hours', 'removed')}."]
     else:

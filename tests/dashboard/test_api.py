@@ -120,7 +120,7 @@ def test_search_by_photo_gives_ranked_leads_and_is_logged(site, admin):
     after = admin.post("/api/searches", files={"photo": ORL["s6"][8].read_bytes()}).json()
     assert "s6" not in [lead["id"] for lead in after["leads"]]
     first, _ = site.events("search.made")
-    assert first["person"] == "s6" and first["by"].startswith("admin via ")
+    assert first["person"] is None and first["by"].startswith("admin via ")
 
 
 def test_traffic_counts_decisions_and_retries_and_history_pages_through_them(site, admin):

@@ -183,12 +183,12 @@ def test_staff_sign_in_by_face_download_their_data_and_withdraw(site, web, page)
     assert "/sign-in" in page.url
 
 
-def test_stale_page_says_so_and_then_misses_no_event(site, door, web, page):
+def test_stale_page_says_so_and_then_misses_no_event(site, pi, door, web, page):
     sign_in(page, web.address)
     expect(page.locator(".state")).to_have_text("Locked")
     for number, (harm, mend) in enumerate(
         (
-            (web.stop, web.start),
+            (lambda: web.stop(signal.SIGKILL), web.start),
             (
                 lambda: web.process.send_signal(signal.SIGSTOP),
                 lambda: web.process.send_signal(signal.SIGCONT),
@@ -204,8 +204,10 @@ def test_stale_page_says_so_and_then_misses_no_event(site, door, web, page):
         expect(page.locator("#stale")).to_be_hidden()
     entries = page.locator("#feed li").evaluate_all("rows => rows.map(row => +row.dataset.entry)")
     assert entries == list(range(len(site.events()), 0, -1))
+    pi.drive(pi.TAMPER, 1)
+    expect(page.locator("#notices")).to_contain_text("Tampering")
     door.stop()
-    expect(page.locator("#notices")).to_contain_text("not answering")
+    expect(page.locator("#notices")).to_contain_text(re.compile("not answering.*Tampering", re.S))
     site.cli("operators", "remove", "admin")
     expect(page.locator("#stale")).to_contain_text("signed out")
 
@@ -264,3 +266,18 @@ def test_users_text_stays_text_on_every_page_and_in_every_export(site, web, page
     client.delete(f"/api{person}")
     page.goto(web.address + person)
     stays_text()
+
+
+def test_error_does_not_answer_an_open_question(site, pi, door, web, page):
+    sign_in(page, web.address)
+    pi.drive(pi.TAMPER, 1)
+    held = []
+    page.route("**/acknowledge", lambda route, _: held.append(route))
+    press(page, "Acknowledge")
+    press(page, "Unlock")
+    held[0].abort()
+    page.wait_for_timeout(300)
+    press(page, "Cancel")
+    press(page, "Close")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert not site.events("command.unlock")

@@ -9,7 +9,7 @@ import jwt
 import pytest
 
 from accessd.dashboard import sessions
-from tests.support import ACCESSD, ORL
+from tests.support import ACCESSD, ORL, eventually
 from tests.web import PASSWORD, Dashboard, add_operators
 
 
@@ -141,7 +141,8 @@ def test_face_signs_in_only_with_that_persons_own_pin_and_shows_only_their_data(
     assert status("s5", own) == 200 and client.get("/api/me").json()["id"] == "s5"
     site.cli("people", "suspend", "s5")
     assert (client.get("/api/me").status_code, status("s5", own)) == (401, 401)
-    assert [status("s6", "1") for _ in range(5)] + [status("s6", other)] == [401] * 5 + [429]
+    assert [status("s6", "1") for _ in range(4)] == [401] * 4
+    assert [status("s6", other), status("s26", other)] == [429, 429]
 
 
 def test_large_requests_are_refused_unread(web, admin):
@@ -206,3 +207,26 @@ def test_behind_a_proxy_it_believes_the_proxy_and_wants_https(site):
         web.stop()
     assert "; secure" in answer.headers["set-cookie"].lower()
     assert site.events("signin.accepted")[0]["address"] == "192.0.2.7"
+
+
+def test_wall_screen_comes_back_after_its_jwt_has_run_out(site, web):
+    add_operators(site, "viewer")
+    claims = jwt.decode(
+        web.client("viewer").cookies[sessions.OPERATOR], options={"verify_signature": False}
+    )
+    with site.desk() as desk:
+        old = jwt.encode(claims | {"exp": 1}, sessions._key(desk.db), "HS256")
+    answer = web.client().get("/api/doors", headers={"Cookie": f"{sessions.OPERATOR}={old}"})
+    assert "Max-Age" in answer.headers["set-cookie"]
+
+
+def test_import_stops_when_its_token_is_revoked(site, web):
+    client = web.client(token=site.json("tokens", "add", "hr", "--role", "hr")[0]["token"])
+    sheet = "id,name\n" + "".join(f"{n},A\n" for n in range(9000))
+    batch = client.post("/api/imports", files={"sheet": sheet}).json()["id"]
+    client.post(f"/api/imports/{batch}/run", json={})
+    site.wait_for("person.added")
+    site.cli("tokens", "remove", "hr")
+    admin = web.client("admin")
+    eventually(lambda: admin.post("/api/imports", files={"sheet": "x"}).is_success)
+    assert [each["type"] for each in site.events()[::-1]].index("account.removed") <= 2

@@ -48,6 +48,9 @@ def view_camera(door: str, site: TheSite, caller: TheCaller) -> StreamingRespons
             raise HTTPException(429, "Others are looking through the camera. Try again later.")
         try:
             for jpeg in marked_pictures(_known(site.settings, door), caller.name):
+                with site.desk() as desk:
+                    if not caller.is_unchanged(desk.db):
+                        return
                 yield b"Content-Type: image/jpeg\r\n\r\n%b\r\n--frame\r\n" % jpeg
         finally:
             site.camera_views.release()

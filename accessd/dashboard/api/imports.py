@@ -33,6 +33,7 @@ class Run(BaseModel, extra="forbid"):
 @managers.post("/imports", status_code=201)
 def send_sheet(sheet: UploadFile, site: TheSite, caller: TheCaller) -> dict[str, str]:
     """It is kept, with its photos, until it has been run or left alone for half an hour."""
+    site.jobs.check_idle()  # an import under way is reading the files that this would replace
     batch = site.uploads.begin(caller.name)
     batch.save(batch.sheet, sheet.file)
     return {"id": batch.id}
@@ -81,6 +82,8 @@ def run_import(import_id: str, run: Run, site: TheSite, caller: TheCaller) -> Jo
             importer = Importer(desk, staff, pins=run.pins, look_alikes=run.look_alikes)
             job.total = len(staff.entries)
             for outcome in importer.run():
+                if not caller.is_unchanged(real.db):
+                    raise AccessdError("Your account has changed, so the import has stopped.")
                 refusals = [replace(each, file=as_sent(each.file)) for each in outcome.refusals]
                 pin = None if run.dry_run else outcome.new_pin
                 job.outcomes.append(told(replace(outcome, refusals=refusals, new_pin=pin)))

@@ -13,6 +13,8 @@ from accessd.dashboard.routing import TheCaller, TheDesk, TheSite, router
 from accessd.dashboard.site import Site
 from accessd.store.accounts import Account
 
+WRONG = "That name or password is wrong."
+
 anyone, operators = router(Permit.ANYONE), router(Permit.OWN_PASSWORD)
 ROUTERS = (anyone, operators)
 
@@ -38,6 +40,8 @@ def sign_in(
     """Sets the session's cookie. A program should use a token instead."""
     account = _verified(site, desk, request, login.name, login.password)
     with desk.db.transaction():
+        if accounts.operator(desk.db, login.name) != account:  # while the password was checked
+            raise HTTPException(401, WRONG)
         detail = {"account": account.name, "address": address_of(request)}
         desk.record(EventType.SIGNIN_ACCEPTED, None, detail)
         return Session(csrf_token=sessions.begin(desk.db, account, request, response))
@@ -75,4 +79,4 @@ def _verified(
     with desk.db.transaction():  # never what was typed: people put passwords in the wrong field
         detail = {"account": account.name if account else "An unknown name", "address": address}
         desk.record(EventType.SIGNIN_REFUSED, None, detail)
-    raise HTTPException(status, "That name or password is wrong.")
+    raise HTTPException(status, WRONG)

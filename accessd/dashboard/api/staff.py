@@ -44,22 +44,22 @@ def sign_in_by_face(
         try:
             keys = _matched(site, photo.file.read())
         except AccessdError:
-            site.throttle.failed(address, None)
+            site.throttle.failed(address)
             raise
-        # A face that is nobody's is paused too, or the pause would tell who is enrolled.
-        name = f"person {min(keys)}" if keys else f"stranger {address}"
-        site.throttle.check(name)
+        # Any face from that address is paused too, or the pause would tell who is enrolled.
+        names = [f"faces from {address}", *(f"person {key}" for key in keys)]
+        site.throttle.check(*names)
         digest = db.secret.of_pin("".join(pin.split()).rstrip("#"))
         holders = (rights.holder(db, people.get(db, key)) for key in keys)
         holder = next((each for each in holders if each.digests.get(PIN) == digest), None)
         if holder is None or holder.person.status is not Status.ACTIVE:
-            site.throttle.failed(address, name)
+            site.throttle.failed(address, *names)
             with db.transaction():
                 desk.record(EventType.SIGNIN_REFUSED, None, {"address": address})
             raise HTTPException(
                 401, "That face and PIN do not go together. Try again, or ask an admin."
             )
-        site.throttle.succeeded(name)
+        site.throttle.succeeded(names[0], f"person {holder.person.key}")
     with db.transaction():
         desk.record(EventType.SIGNIN_ACCEPTED, holder.person, {"address": address})
         return Session(csrf_token=sessions.begin(db, holder, request, response))
@@ -84,9 +84,10 @@ def own_record(caller: TheCaller, desk: TheDesk) -> dict[str, Any]:
     """With their latest `entries`."""
     person = _them(caller)
     entries = log.page(desk.db, log.Filter(person.key, types=DECISIONS), size=ENTRIES)
-    return dossier.record(desk, person) | {
-        "entries": [described(*each) for each in entries.items()]
-    }
+    record = dossier.record(desk, person)
+    # Whoever forces them to sign in must not learn of it.
+    record["credentials"] = [each for each in record["credentials"] if each != "duress_pin"]
+    return record | {"entries": [described(*each) for each in entries.items()]}
 
 
 @staff.get("/me/export", response_class=Response)

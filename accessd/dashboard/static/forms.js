@@ -4,7 +4,11 @@ import { $, call, element } from "./api.js";
 
 const SHOWN_ONCE = "Hand it over now. It is not kept, and cannot be shown again.";
 
-export function ask({ title, because = "", secret = "", yes, danger = false }) {
+// One after another: were an error to take over an open question, its Close would answer yes.
+let dialogs = Promise.resolve();
+const ask = (question) => (dialogs = dialogs.then(() => show(question)));
+
+function show({ title, because = "", secret = "", yes, danger = false }) {
   const dialog = $("#dialog");
   const [cancel, confirm] = dialog.querySelectorAll("button");
   $("h2", dialog).textContent = title;

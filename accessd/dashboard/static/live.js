@@ -5,10 +5,11 @@ import { $, call, pause } from "./api.js";
 const STALE_MS = 7000; // the server answers every two seconds, and waits two for a silent door
 const FEED_ROWS = 100;
 const BEEP_MS = 1500;
+const CHIME_MS = 30_000;
 
 const [feed, doors, stale, title] = [$("#feed"), $("#doors"), $("#stale"), document.title];
-let sound;
-let beepedAt = 0;
+const sound = new AudioContext();
+let playedAt = Date.now() - BEEP_MS;
 
 // The HTML is the server's own, in which it has escaped every name.
 function redraw(part, html) {
@@ -33,23 +34,27 @@ function showStale(cause) {
   if (cause && $("span", stale).textContent !== cause) $("span", stale).textContent = cause;
 }
 
-function beep() {
-  const isLoud = Boolean($("[data-loud]"));
-  const mark = !stale.hidden || $("[data-stale]") ? "OUT OF DATE · " : isLoud ? "ALARM · " : "";
-  document.title = mark + title;
-  // A browser allows sound only once the page has been clicked.
-  const mayPlay = navigator.userActivation?.hasBeenActive ?? true;
-  if (mayPlay || navigator.getAutoplayPolicy?.("audiocontext") === "allowed") sound?.resume();
-  sound ??= new AudioContext();
-  if ($("#sound")) $("#sound").hidden = mayPlay || sound.state === "running";
-  if (!isLoud || sound.state !== "running" || Date.now() - beepedAt < BEEP_MS) return;
-  beepedAt = Date.now();
-  for (const [n, frequency] of [880, 660, 880, 660].entries()) {
+function play(frequencies) {
+  playedAt = Date.now();
+  for (const [n, frequency] of frequencies.entries()) {
     const tone = new OscillatorNode(sound, { frequency, type: "triangle" });
     tone.connect(new GainNode(sound, { gain: 0.4 })).connect(sound.destination);
     tone.start(sound.currentTime + n * 0.22);
     tone.stop(sound.currentTime + n * 0.22 + 0.18);
   }
+}
+
+function beep() {
+  const [isLoud, isStale] = [$("[data-loud]"), !stale.hidden || $("[data-stale]")];
+  document.title = (isLoud ? "ALARM · " : "") + (isStale ? "OUT OF DATE · " : "") + title;
+  // A browser allows sound only once the page has been clicked.
+  const mayPlay = navigator.userActivation.hasBeenActive;
+  if (mayPlay) sound.resume();
+  $("#sound").hidden = mayPlay || sound.state === "running";
+  if (!isLoud && !isStale) playedAt = Date.now() - BEEP_MS;
+  if (sound.state !== "running") return;
+  if (isLoud && Date.now() - playedAt >= BEEP_MS) play([880, 660, 880, 660]);
+  else if (isStale && Date.now() - playedAt >= CHIME_MS) play([440, 330]);
 }
 
 async function keepUp() {
@@ -66,7 +71,7 @@ async function keepUp() {
     } catch (error) {
       const isOut = error.status === 401;
       const since = `Nothing has been heard since ${heardAt.toLocaleTimeString()}, so alarms may be missing.`;
-      showStale(isOut ? `You have been signed out. ${since}` : `${since} It keeps trying.`);
+      showStale(isOut ? `You have been signed out. ${since}` : `${since} ${error.status === 503 ? error.message : "It keeps trying."}`);
       $("a", stale).hidden = !isOut;
       query.delete("seen");
       beep();
