@@ -41,7 +41,7 @@ def question(
     )
     if wanted.since and wanted.until and wanted.since >= wanted.until:
         span = f"{time_in_words(wanted.since)} to {time_in_words(wanted.until)}"
-        raise AccessdError(f"That is from {span}, which is no time. Give both as dates.")
+        raise AccessdError(f"From {span}, the end comes first. Correct one of the two.")
     return wanted
 
 

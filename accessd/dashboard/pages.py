@@ -71,14 +71,14 @@ def history(request: Request, desk: TheDesk, before: events.Entry = None) -> Res
         name: request.query_params.get(name, "")
         for name in ("person", "door", "type", "from", "until")
     }
-    found, problem = [], None
+    found, problem, filters = [], None, ""
     try:
         typed = asked | {"person": _id_meant(desk, asked["person"].strip())}
+        filters = urlencode({name: value for name, value in typed.items() if value})
         wanted = events.read_filter(desk, *typed.values())
         found = events.list_events(desk, wanted, None, before, ROWS + 1)
     except AccessdError as error:
         problem = str(error)
-    filters = urlencode({name: value for name, value in asked.items() if value})
     values = {"events": found[:ROWS], "has_more": len(found) > ROWS, "problem": problem}
     return render(request, "history", asked=asked, filters=filters, kinds=KINDS, **values)
 
@@ -91,6 +91,8 @@ def _id_meant(desk: Desk, typed: str) -> str:
     if len(found) > 1:
         several = ", ".join(f"{each.name} ({each.id})" for each in found[:5])
         raise AccessdError(f"That fits several people, such as {several}. Give the ID.")
+    if not (found or erasures.receipts(desk.db, typed)):
+        raise AccessdError(f"Nobody's name or ID has {typed} in it.")
     return found[0].id if found else typed
 
 

@@ -107,7 +107,7 @@ MARKS = {
     "untrusted_clock": "The time may be wrong.",
 }
 IN_THE_DASHBOARD = {
-    "`accessd people reinstate`": "Reinstate, on the page of that ID",
+    "`accessd people reinstate`": "the button on that ID's page",
     "`accessd people revoke`": "Revoke, on their page",
     "`accessd people withdraw`": "Withdraw consent, on their page",
     "`accessd people list`": "The People page",
@@ -167,6 +167,7 @@ def explanation(event: Event) -> str:
         sentences = [f"Their {SHOWN[str(detail['credential'])]}."]
     elif "role" in detail:
         sentences = [f"The {detail['kind']} {detail['account']}, as {detail['role']}."]
+        sentences += ["With a new password."] * bool(detail.get("password"))
     elif "address" in detail:
         sentences = [
             f"{detail.get('account') or 'Staff, by face and PIN'}, from {detail['address']}."

@@ -82,7 +82,7 @@ def test_search_ignores_case_and_accents_and_pages_miss_nobody(admin):
     assert (ids(q="ZOE"), ids(q="muller zo"), ids(q="%")) == (["E0", "E2"], ["E0"], ["E1"])
     assert ids(limit=2) + ids(after="E1") == ["E0", "E1", "E2"]
     assert "Zoë Müller (E0)" in admin.get("/history?person=zoe").text
-    assert "Person added" in admin.get("/history?person=lind").text
+    assert "events.csv?person=E2" in admin.get("/history?person=lind").text
 
 
 def test_import_is_previewed_then_run_and_reads_no_file_of_the_servers(site, admin):

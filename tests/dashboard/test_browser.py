@@ -142,8 +142,11 @@ def test_visitor_gets_a_pin_and_a_change_leaves_the_other_terms_alone(site, web,
     page.get_by_label("lab").check()
     ((person_id, before),) = site.people().items()
     site.cli("people", "set", person_id, "--name", "Changed meanwhile")
+    page.get_by_label("Card number").fill("4711")
     press(page, "Save")
     expect(page.get_by_role("heading", name="Changed meanwhile")).to_be_visible()
+    expect(page.get_by_label("Card number")).to_have_value("4711")
+    expect(page.get_by_role("button", name="Save")).to_be_focused()
     assert site.people()[person_id] == before | {
         "name": "Changed meanwhile",
         "groups": ["default", "lab"],
@@ -281,3 +284,31 @@ def test_error_does_not_answer_an_open_question(site, pi, door, web, page):
     press(page, "Close")
     expect(page.get_by_role("dialog")).to_be_hidden()
     assert not site.events("command.unlock")
+
+
+def test_tab_reaches_every_control_and_no_page_is_wider_than_a_phone(site, door, web, page):
+    site.enrol("s5")
+    page.set_viewport_size({"width": 360, "height": 740})
+    sign_in(page, web.address)
+    page.add_init_script("addEventListener('focusin', ({target}) => target.reached = true)")
+    controls = "a[href], button:enabled, input:not([type=hidden]), select, summary"
+    for path in (
+        "",
+        "history",
+        "traffic",
+        "people",
+        "people/s5",
+        "add-person",
+        "import",
+        "groups",
+        "investigate",
+        "settings",
+    ):
+        page.goto(f"{web.address}/{path}")
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        before = page.locator(controls).filter(visible=True).element_handles()
+        for _ in range(len(before) + 12):  # a date has several stops
+            page.keyboard.press("Tab")
+        missed = "all => all.filter(e => !e.reached && e.checkVisibility()).map(e => e.outerHTML)"
+        assert page.evaluate(missed, before) == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360

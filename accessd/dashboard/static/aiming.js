@@ -18,5 +18,6 @@ function look(isOn, words = usualHint) {
   hint.textContent = words;
 }
 
-button.addEventListener("click", () => look(picture.hidden));
+button.addEventListener("click", () => look(picture.hidden, picture.hidden ? "Waiting for a picture…" : usualHint));
+picture.addEventListener("load", () => (hint.textContent = usualHint));
 picture.addEventListener("error", () => look(false, "The camera gives no pictures just now, or two others are looking."));

@@ -2,6 +2,7 @@
 
 import { $, call, element, follow, multipart } from "./api.js";
 import { attempt, values } from "./forms.js";
+import { reload } from "./reloading.js";
 import { snapshot, turnOn } from "./webcam.js";
 
 const [form, video, usable] = [$("#enrol"), $("#enrol video"), new Set()];
@@ -19,7 +20,7 @@ async function add(photo) {
     row.remove();
     $("#save").disabled = !usable.size;
   };
-  row.append(element("span", badge, check.usable ? "Good" : "Not usable"), element("button", { type: "button", onclick }, "Remove"));
+  row.append(element("span", badge, check.usable ? "Good" : "Left out"), element("button", { type: "button", onclick }, "Remove"));
   if (!check.usable) return;
   row.prepend(element("img", { src: check.crop, alt: "" }));
   usable.add(photo);
@@ -65,6 +66,6 @@ form.addEventListener("submit", (event) => {
     const photos = [...usable].map((photo) => ["photos", photo]);
     if (event.submitter.id === "at-door") await atTheDoor();
     else await call("POST", form.dataset.address, multipart([...Object.entries(values(form)), ...photos]));
-    location.reload();
+    reload(form);
   });
 });

@@ -1,6 +1,7 @@
 // Forms with `data-api` are sent as JSON. Also the dialog, and the switch for light and dark.
 
 import { $, call, element } from "./api.js";
+import { reload } from "./reloading.js";
 
 const SHOWN_ONCE = "Hand it over now. It is not kept, and cannot be shown again.";
 
@@ -31,6 +32,7 @@ export async function attempt(form, work) {
   try {
     await work();
   } catch (error) {
+    if (error.status === 401) $("[type=password]", form)?.select();
     // A lone button has no room for it, and may have been redrawn meanwhile.
     if (form.matches(".fields, .inline")) form.append(element("p", { className: "error", role: "alert" }, error.message));
     else await ask({ title: "That did not work", because: error.message });
@@ -82,7 +84,7 @@ document.addEventListener("submit", (event) => {
     const [method, address] = api.split(" ");
     const answer = await call(method, address, method === "DELETE" ? undefined : values(form, method === "PATCH"));
     await tell(answer);
-    if (then === "reload") location.reload();
+    if (then === "reload") reload(form);
     else if (then) location.assign(then.replace("{id}", encodeURIComponent(answer.id)));
   });
 });

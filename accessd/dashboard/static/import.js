@@ -51,7 +51,7 @@ function row(outcome) {
 function report({ outcomes, messages }, isPreview) {
   const groups = Object.keys(RESULTS).map((result) => outcomes.filter((each) => each.result === result));
   const counts = groups.filter((group) => group.length).map((group) => badge(group[0].result, group.length));
-  progress(isPreview ? "Preview: nothing is saved yet" : "Imported");
+  progress(isPreview ? "Preview: this is what would happen. Nothing is saved yet." : "Imported");
   $("#counts").replaceChildren(...counts);
   const shown = groups.flat().filter((each, place) => place < MAX_ROWS || each.new_pin);
   const hasPins = outcomes.some((each) => each.new_pin);

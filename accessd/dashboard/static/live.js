@@ -15,7 +15,7 @@ let playedAt = Date.now() - BEEP_MS;
 function redraw(part, html) {
   const focused = part.contains(document.activeElement) && document.activeElement.id;
   if (part.drawn !== html) part.innerHTML = part.drawn = html;
-  if (focused) document.getElementById(focused)?.focus();
+  if (focused) (document.getElementById(focused) ?? $("button", part) ?? $("#main")).focus({ preventScroll: true });
 }
 
 function show(news) {
@@ -70,7 +70,7 @@ async function keepUp() {
       beep(); // here, since a hidden tab's timers are slowed and its requests are not
     } catch (error) {
       const isOut = error.status === 401;
-      const since = `Nothing has been heard since ${heardAt.toLocaleTimeString()}, so alarms may be missing.`;
+      const since = `Nothing has been heard since ${heardAt.toLocaleTimeString("en-GB")}, so alarms may be missing.`;
       showStale(isOut ? `You have been signed out. ${since}` : `${since} ${error.status === 503 ? error.message : "It keeps trying."}`);
       $("a", stale).hidden = !isOut;
       query.delete("seen");
