@@ -33,6 +33,7 @@ def sign_in(page, address, name="admin", password=PASSWORD):
     page.get_by_label("Password").fill(password)
     page.keyboard.press("Enter")
     page.get_by_role("navigation", name="Pages").first.wait_for()
+    page.wait_for_load_state()
 
 
 class Dashboard:

@@ -23,8 +23,6 @@ WAYS_IN: list[dict[str, list[str]]] = [{"token": []}, {"cookie": []}]
 
 def router(permit: Permit, **options: Any) -> APIRouter:
     class Route(APIRoute):
-        needs = permit
-
         def __init__(self, *arguments: Any, **keywords: Any) -> None:
             security = [] if permit is Permit.ANYONE else WAYS_IN
             keywords["openapi_extra"] = {"x-permit": permit.value, "security": security}

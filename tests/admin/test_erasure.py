@@ -91,7 +91,8 @@ def test_no_copy_survives_in_the_gaps_of_pages(site):
                 erasures.remove(desk.db, person)
         erasures.clear_traces(desk.db)
         assert desk.db.is_whole() and people.count(desk.db) == 500
-    assert found(site, [person.id.encode() for person in gone]) == []
+    content = (site.state / "accessd.db").read_bytes()
+    assert [person.id for person in gone if person.id.encode() in content] == []
 
 
 def test_erasure_that_a_reader_holds_up_says_so_and_the_next_purge_ends_it(site, zoe, monkeypatch):

@@ -208,5 +208,5 @@ def test_card_has_one_owner_however_its_number_is_written(site):
 def test_lost_key_is_not_replaced_while_pins_depend_on_it(site):
     site.cli("people", "add", "dee", "--pin")
     (site.state / "secret.key").unlink()
-    assert "Restore" in site.cli("people", "pin", "dee", status=1).stderr
+    assert "accessd restore" in site.cli("people", "pin", "dee", status=1).stderr
     assert not (site.state / "secret.key").exists()

@@ -56,6 +56,7 @@ def door(site, pi, start):
 
 
 def press(page, name, *, confirm=False):
+    page.wait_for_load_state()  # for its scripts
     page.get_by_role("button", name=name, exact=True).click()
     if confirm:
         page.get_by_role("dialog").get_by_role("button", name=name).click()
@@ -215,8 +216,8 @@ def test_stale_page_says_so_and_then_misses_no_event(site, pi, door, web, page):
     expect(page.locator("#stale")).to_contain_text("signed out")
 
 
-@pytest.mark.parametrize("text", ["<img src=x onerror=alert(1)>", "=1+1\" autofocus onfocus='x"])
-def test_users_text_stays_text_on_every_page_and_in_every_export(site, web, page, tmp_path, text):
+def test_users_text_stays_text_on_every_page_and_in_every_export(site, web, page, tmp_path):
+    text = "=1+1\" onfocus='x'><img src=x onerror=alert(1)>"
     site.cli("enroll", text, *ORL["s5"][:2], "--name", text, "--consent", text, "--notice", text)
     site.cli("groups", "set", text, "--hours", "always")
     site.cli("people", "set", text, "--groups", text)

@@ -363,7 +363,7 @@ def test_damage_deep_in_the_log(site, stopped):
 
 def test_damaged_key(site, stopped):
     (site.state / "secret.key").write_bytes(b"")
-    finds(site, "database: .*secret.key is missing or damaged.*Restore")
+    finds(site, "database: .*secret.key is missing or damaged.*accessd restore")
 
 
 def test_edited_settings_and_a_lockdown_are_warnings(site, running):

@@ -21,8 +21,11 @@ from accessd.trials import text
 
 EXPECTED = "Save it as CSV or XLSX."
 MAX_UNPACKED_MEGABYTES = 50
+MAX_ROWS = 30_000  # three for each person, where each photo has its own
+FEWER = "Keep to this site's staff."
 MAX_COLUMNS = 200
 SEPARATORS = ",;\t|"
+_FILLED_ROW = re.compile(rb"</(?:v|is)></c>(?:<c [^>]*/>)*</row>")
 _MERGED = re.compile(rb'<mergeCell ref="(\w+:\w+)"')
 _UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*"str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
@@ -71,6 +74,10 @@ def _worksheets(path: Path, content: bytes) -> list[Grid]:
             raise AccessdError(
                 f"{path} unpacks to over {MAX_UNPACKED_MEGABYTES} MB. Save the staff's sheet alone."
             )
+        # Counted in the bytes, since parsing so many rows takes seconds.
+        sheets = (archive.read(part) for part in parts if "worksheets/sheet" in part.filename)
+        if any(len(_FILLED_ROW.findall(xml)) > 2 * MAX_ROWS for xml in sheets):
+            raise AccessdError(f"{path} has a sheet of over {MAX_ROWS:,} rows. {FEWER}")
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
     shown = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
     return [Grid(sheet.title, partial(_rows_of, path, archive, sheet)) for sheet in shown]

@@ -10,9 +10,10 @@ from pathlib import Path
 from accessd.admin.consent import EXAMPLE, Answer, Consent, answer_in
 from accessd.admin.groups import NO_GROUP
 from accessd.admin.rights import Changes
+from accessd.admin.sheets.cells import FEWER, MAX_ROWS
 from accessd.admin.sheets.dates import Order, order_of, read_date
 from accessd.admin.sheets.pictures import Pictures
-from accessd.admin.sheets.table import MAX_ROWS, Record, Table, read_table
+from accessd.admin.sheets.table import Record, Table, read_table
 from accessd.core.cards import checked_card_number
 from accessd.core.errors import AccessdError
 from accessd.core.people import label
@@ -98,7 +99,7 @@ def _folder(path: Path, consent: Consent | None) -> Staff:
             f"A folder holds no consent. If everyone has agreed, say how: {EXAMPLE}."
         )
     if len(album.people) > MAX_ROWS:
-        raise AccessdError(f"{path} has over {MAX_ROWS:,} folders. Keep to this site's staff.")
+        raise AccessdError(f"{path} has over {MAX_ROWS:,} folders. {FEWER}")
     entries = []
     for name, photos in album.people.items():
         try:

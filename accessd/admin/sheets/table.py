@@ -8,11 +8,10 @@ from itertools import islice
 from pathlib import Path
 
 from accessd.admin.sheets import cells
-from accessd.admin.sheets.cells import Grid
+from accessd.admin.sheets.cells import FEWER, MAX_ROWS, Grid
 from accessd.core.errors import AccessdError
 from accessd.core.people import folded
 
-MAX_ROWS = 30_000  # three for each person, where each photo has its own
 MAX_TITLE_ROWS = 30
 
 _WHO = "(employee|emp|staff|person|personnel|user|worker|member|payroll)"
@@ -85,7 +84,7 @@ def read_table(
     below = (row for row in heading.grid.rows() if row[0] > heading.row)
     rows = list(islice(below, MAX_ROWS + 1))
     if len(rows) > MAX_ROWS:
-        raise AccessdError(f"{path} has over {MAX_ROWS:,} rows. Keep to this site's staff.")
+        raise AccessdError(f"{path} has over {MAX_ROWS:,} rows. {FEWER}")
     records = [_record(heading, *row) for row in rows if row[1] != heading.cells]
     if not records:
         raise AccessdError(f"{path} has nobody under its headings.")
