@@ -69,7 +69,9 @@ def _erase(desk: Desk, person: Person) -> Receipt:
         }
         erasures.remove(db, person)
         # With no person: the receipt must not say which of the nameless events were theirs.
-        event = desk.record(EventType.PERSON_ERASED, None, counts)
+        # In an event, `credentials` is what was shown at the door.
+        detail = {name.replace("credentials", "pins_and_cards"): n for name, n in counts.items()}
+        event = desk.record(EventType.PERSON_ERASED, None, detail)
         receipt = Receipt(receipt=event.id, time=event.time, by=desk.author, **counts)
         erasures.remember(db, person.id, receipt)
     pictures.remove_near(times, NEAR)  # any that the door has taken meanwhile
