@@ -12,6 +12,7 @@ import cv2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from accessd.core.events import EventType, Reason
 from tests.support import ORL, PATIENCE_S, face, orl_album
 from tests.web import add_operators, launch, sign_in
 
@@ -226,6 +227,11 @@ def test_users_text_stays_text_on_every_page_and_in_every_export(site, web, page
     csv.writer(sheet := io.StringIO()).writerows([["id", "name", text], [text, text, ""]])
     (tmp_path / "staff.csv").write_text(sheet.getvalue())
 
+    with site.desk() as desk, desk.db.transaction():  # a retry, for the Traffic page to list
+        shown = {"credentials": "face"}
+        desk.record(EventType.ACCESS_DENIED, None, shown, Reason.BLURRED)
+        desk.record(EventType.ACCESS_GRANTED, desk.person(text), shown, Reason.RECOGNISED)
+
     def stays_text():
         expect(page.locator("body")).to_contain_text(text)
         assert page.locator("img[src=x], [onerror], [onfocus]").count() == 0
@@ -235,6 +241,7 @@ def test_users_text_stays_text_on_every_page_and_in_every_export(site, web, page
     for path in (
         "/",
         "/history",
+        "/traffic",
         event,
         f"/people?q={quote(text)}",
         "/groups",
