@@ -43,8 +43,10 @@ class Desk:
         return clock.moment(clock.trust(self.db, self.settings))
 
     def has_expired(self, holder: Cardholder) -> bool:
+        if holder.valid_until is None:
+            return False
         local = self.now().wall.astimezone(self.settings.calendar.zone).replace(tzinfo=None)
-        return holder.valid_until is not None and holder.valid_until <= local
+        return holder.valid_until <= local
 
     def confirm_clock(self) -> None:
         with self.db.transaction():

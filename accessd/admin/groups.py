@@ -16,7 +16,7 @@ NO_GROUP = "none"
 
 
 def named(desk: Desk, name: str) -> Group:
-    if group := _find(desk, name := label(name, "group's name")):
+    if group := find(desk, name := label(name, "group's name")):
         return group
     known = ", ".join(each.name for each in rights.groups(desk.db)[:20])
     raise AccessdError(
@@ -39,7 +39,7 @@ def save(desk: Desk, name: str, doors: Sequence[str] | None, hours: Schedule | N
     if "," in name or folded(name) == NO_GROUP:
         raise AccessdError(f"A group's name has no comma, and is not `{NO_GROUP}`. Choose another.")
     with desk.db.transaction():
-        if before := _find(desk, name):
+        if before := find(desk, name):
             doors, hours = before.doors if doors is None else doors, hours or before.hours
         elif len(rights.groups(desk.db)) >= MAX_GROUPS:
             raise AccessdError(f"There are {MAX_GROUPS} groups already. Remove one.")
@@ -67,5 +67,5 @@ def remove(desk: Desk, name: str) -> Group:
     return group
 
 
-def _find(desk: Desk, name: str) -> Group | None:
+def find(desk: Desk, name: str) -> Group | None:
     return next((g for g in rights.groups(desk.db) if folded(g.name) == folded(name)), None)

@@ -119,7 +119,9 @@ class Importer:
         entry, db = job.entry, self._desk.db
         if entry.flaw:
             raise AccessdError(entry.flaw)
-        if entry.skipped or (entry.has_left and self._is_out(entry)):
+        if entry.has_left and not entry.skipped:
+            self._check_shut_out(entry)
+        if entry.skipped or entry.has_left:
             job.notes.append(entry.skipped or "The sheet says that they have left.")
             return Result.SKIPPED
         person = self._known(entry)
@@ -153,14 +155,13 @@ class Importer:
             return Result.NO_CONSENT
         return Result.UPDATED if before else Result.ADDED
 
-    def _is_out(self, entry: Entry) -> bool:
+    def _check_shut_out(self, entry: Entry) -> None:
         person = people.find(self._desk.db, entry.id)
         if person and person.status is Status.ACTIVE:
             raise AccessdError(
                 "The sheet says that they have left, but they can still enter. Use "
                 "`accessd people revoke`."
             )
-        return True
 
     def _known(self, entry: Entry) -> Person | None:
         person = rights.admissible(self._desk, entry.id)

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlencode
 from fastapi import Query, Request, Response
 
 from accessd.admin import accounts as known
-from accessd.admin import check, clock
+from accessd.admin import check
 from accessd.admin.desk import Desk, ErasedError
 from accessd.admin.erasure import BEYOND_REACH
 from accessd.core.errors import AccessdError
@@ -159,5 +159,4 @@ def investigate(request: Request) -> Response:
 @operators.get("/settings")
 def settings(request: Request, desk: TheDesk) -> Response:
     accounts = {kind.value: known.of_kind(desk.db, kind) for kind in Kind}
-    trust = clock.trust(desk.db, desk.settings)
-    return render(request, "settings", accounts=accounts, roles=ROLES, now=desk.now(), trust=trust)
+    return render(request, "settings", accounts=accounts, roles=ROLES, now=desk.now())

@@ -10,7 +10,6 @@ from accessd.config.door import door_id
 from accessd.config.fields import Listed
 from accessd.core.errors import AccessdError
 from accessd.core.hours import parse_hours
-from accessd.core.people import folded
 from accessd.core.roles import Permit
 from accessd.dashboard.routing import TheDesk, router
 from accessd.store import rights
@@ -38,7 +37,7 @@ def list_groups(desk: TheDesk) -> list[dict[str, Any]]:
 
 @admins.post("/groups", status_code=201)
 def add_group(group: NewGroup, desk: TheDesk) -> dict[str, Any]:
-    if any(folded(each.name) == folded(group.name) for each in rights.groups(desk.db)):
+    if groups.find(desk, group.name):
         raise AccessdError(f"The group {group.name} exists already. Change it instead.")
     return save_group(quote(group.name), group, desk)
 
