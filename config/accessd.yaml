@@ -87,6 +87,8 @@ recognition:
   #  bottom: 1
   # Processor cores to use.
   #threads: 1
+  # Whether SFace may run in 8-bit integers, where that is faster: see docs/performance.md.
+  #allow_int8: true
   # Unless set, it is ~/.local/share/accessd/models, or this on an installed door. ACCESSD_MODELS
   # overrides it.
   models_dir: /opt/accessd/models

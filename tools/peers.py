@@ -8,8 +8,9 @@ import numpy as np
 
 from accessd.config.settings import RecognitionSettings
 from accessd.trials.cache import cache_folder
-from accessd.vision import graphs, models
+from accessd.vision import models
 from accessd.vision.faces import Floats
+from accessd.vision.graphs.forms import REFERENCE
 
 TOOLS = Path(__file__).parent
 PACKAGES = {
@@ -36,7 +37,7 @@ def write_models(folder: Path) -> None:
     """OpenCV 5 cannot load the published SFace either, so it gets the float weights."""
     for model, name in ((models.YUNET, "yunet.onnx"), (models.SFACE, "sface.onnx")):
         published = models.read(model, RecognitionSettings().models_folder)
-        (folder / name).write_bytes(graphs.with_float_weights(published).SerializeToString())
+        (folder / name).write_bytes(REFERENCE.of(published))
 
 
 def vectors(peer: str, files: list[Path]) -> Floats:

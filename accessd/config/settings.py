@@ -95,6 +95,7 @@ class RecognitionSettings(Section):
     close: float = Field(default=0.09, ge=0.02, le=0.8)
     zone: Zone = Zone()
     threads: int = Field(default=1, ge=1, le=16)
+    allow_int8: bool = True
     models_dir: Place | None = None
 
     @model_validator(mode="after")

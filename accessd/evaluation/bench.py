@@ -21,7 +21,8 @@ class Bench:
             return cls(settings.recognition, runtime_for(settings), open_engine(settings, db))
 
     @classmethod
-    def built_in(cls, detector: str | None = None) -> "Bench":
-        settings = RecognitionSettings.model_validate({"detector": detector})
-        runtime = Runtime(settings.models_folder, cache_folder(), settings.threads)
+    def built_in(cls, detector: str | None = None, *, allow_int8: bool = True) -> "Bench":
+        wanted = {"detector": detector, "allow_int8": allow_int8}
+        settings = RecognitionSettings.model_validate(wanted)
+        runtime = Runtime.of(settings, cache_folder())
         return cls(settings, runtime, built_in_engine(settings.detector_name, runtime))

@@ -29,11 +29,11 @@ class Engine:
     embedder: Embedder
     calibration: Calibration
     trained_on: frozenset[str] = frozenset()  # the SHA-256 of photos that the embedder has learnt
+    form: str = ""  # of a built-in embedder: forms differ a little in their vectors
 
 
 def runtime_for(settings: Settings) -> Runtime:
-    recognition = settings.recognition
-    return Runtime(recognition.models_folder, settings.state_dir, recognition.threads)
+    return Runtime.of(settings.recognition, settings.state_dir)
 
 
 def open_detector(name: str, runtime: Runtime) -> Detector:
@@ -46,8 +46,8 @@ def detector_for(settings: Settings) -> Detector:
 
 
 def built_in_engine(detector_name: str, runtime: Runtime) -> Engine:
-    detector = open_detector(detector_name, runtime)
-    return Engine(detector, SFace(runtime.load(models.SFACE)), built_in(detector_name))
+    detector, sface = open_detector(detector_name, runtime), SFace(runtime.load(models.SFACE))
+    return Engine(detector, sface, built_in(detector_name), form=runtime.forms[models.SFACE])
 
 
 def open_engine(settings: Settings, db: Database) -> Engine:

@@ -39,7 +39,8 @@ class Cache:
     """By the photo's content, in a file for each engine and each version of the code."""
 
     def __init__(self, engine: Engine, folder: Path | None) -> None:
-        name = f"vectors-{engine.detector.name}-{engine.embedder.name}-{_code_digest()}.db"
+        names = ["vectors", engine.detector.name, engine.embedder.name, engine.form, _code_digest()]
+        name = f"{'-'.join(names)}.db"
         self._path = folder / name if folder else ":memory:"
         self._lock = threading.Lock()
         if folder:
@@ -78,7 +79,7 @@ class Cache:
 def _code_digest() -> str:
     """Of the code that a reading depends on, so that no change to it can be forgotten here."""
     root = Path(accessd.__file__).parent
-    files = sorted(root.glob("vision/*.py")) + [
+    files = sorted(root.glob("vision/**/*.*py")) + [
         root / f"{module}.py"
         for module in (
             "recognition/quality",

@@ -9,7 +9,7 @@ from accessd.config.settings import EmbedderSettings
 from accessd.core.errors import AccessdError
 from accessd.vision.faces import Embedding, Image, unit
 from accessd.vision.geometry import ALIGNED_PX
-from accessd.vision.runtime import Network
+from accessd.vision.network import Network
 
 LENGTHS = range(16, 4097)
 

@@ -1,41 +1,20 @@
-"""Models as onnxruntime sessions, their graphs prepared once and cached."""
+"""The built-in models, each prepared once for this machine and kept."""
 
 import contextlib
+import re
 import tempfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
 
-import numpy as np
 import onnxruntime
 
+from accessd.config.settings import RecognitionSettings
 from accessd.vision import models
-from accessd.vision.faces import Floats, Image
 from accessd.vision.models import Model
+from accessd.vision.network import Network
 
-RECIPE = 1
-
-
-class Network:
-    def __init__(self, graph: bytes | Path, threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        # Idle workers would otherwise spin, in a closed box with no fan.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        first = self._session.get_inputs()[0]
-        self._input = first.name
-        self._channels_last = first.shape[3:] == [3]
-        self.side_px = next((n for n in first.shape[2:3] if isinstance(n, int)), None)  # if fixed
-
-    def run(self, image: Image) -> list[Floats]:
-        """Every output for one height x width x channels picture, without the batch axis."""
-        planes = image if self._channels_last else image.transpose(2, 0, 1)
-        batch = np.ascontiguousarray(planes[None], np.float32)
-        outputs = cast(list[Floats], self._session.run(None, {self._input: batch}))
-        return [output[0] for output in outputs]
+RECIPE = 2
 
 
 @dataclass(frozen=True)
@@ -43,23 +22,35 @@ class Runtime:
     models_dir: Path
     cache_dir: Path
     threads: int
+    allow_int8: bool = True
+    forms: dict[Model, str] = field(default_factory=dict)  # of the models loaded so far
+
+    @classmethod
+    def of(cls, settings: RecognitionSettings, cache_dir: Path) -> "Runtime":
+        return cls(settings.models_folder, cache_dir, settings.threads, settings.allow_int8)
 
     def load(self, model: Model) -> Network:
         published = models.read(model, self.models_dir)
-        if model not in (models.YUNET, models.SFACE):
-            return Network(published, self.threads)
-        # The name ends in the graph's own CRC: weights that rot on an SD card would still load.
-        family = f"prepared-{model.sha256[0][:8]}"
-        stem = f"{family}-{RECIPE}"
+        # One file for each family, so that a setting and its opposite can be compared at no cost.
+        floats_only = model is models.SFACE and not self.allow_int8
+        family = f"prepared-{model.sha256[0][:8]}{'f' * floats_only}"
+        stem = f"{family}-{RECIPE}-{_machine()}"
         for cached in self.cache_dir.glob(f"{stem}-*.onnx"):
-            if cached.name == _cache_name(stem, cached.read_bytes()):
-                return Network(cached, self.threads)
-        from accessd.vision import graphs  # importing onnx costs more than a cached start
+            form = cached.name.split("-")[-2]
+            with contextlib.suppress(FileNotFoundError):  # another process has replaced it
+                if cached.name == _cache_name(stem, form, graph := cached.read_bytes()):
+                    self.forms[model] = form
+                    return Network(graph, self.threads)
+        # Importing onnx costs more than a cached start.
+        from accessd.vision.graphs.forms import FORMS, INT8
+        from accessd.vision.tuning import fastest
 
-        prepare = graphs.prepare_yunet if model is models.YUNET else graphs.prepare_sface
-        graph = prepare(published)
+        best, graph = fastest(
+            published, [f for f in FORMS[model] if f is not INT8 or self.allow_int8]
+        )
         with contextlib.suppress(OSError):  # on a full disk, a slow start is better than none
-            self._keep(graph, _cache_name(stem, graph), family)
+            self._keep(graph, _cache_name(stem, best.name, graph), family)
+        self.forms[model] = best.name
         return Network(graph, self.threads)
 
     def _keep(self, graph: bytes, name: str, family: str) -> None:
@@ -73,5 +64,12 @@ class Runtime:
             draft.replace(self.cache_dir / name)
 
 
-def _cache_name(stem: str, graph: bytes) -> str:
-    return f"{stem}-{zlib.crc32(graph):08x}.onnx"
+def _machine() -> str:
+    """An SD card can move to another Pi, where another form is fastest, or one goes wrong."""
+    abilities = re.findall(r"(?m)^(?:flags|Features)\s*:(.*)", Path("/proc/cpuinfo").read_text())
+    return f"{zlib.crc32(f'{onnxruntime.__version__}{abilities[:1]}'.encode()):08x}"
+
+
+def _cache_name(stem: str, form: str, graph: bytes) -> str:
+    """It ends in the graph's own CRC: weights that rot on an SD card would still load."""
+    return f"{stem}-{form}-{zlib.crc32(graph):08x}.onnx"

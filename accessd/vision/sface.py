@@ -3,7 +3,7 @@
 import numpy as np
 
 from accessd.vision.faces import Embedding, Image, unit
-from accessd.vision.runtime import Network
+from accessd.vision.network import Network
 
 # SFace's raw output is short for a face that it cannot make out, and such faces match each other.
 MIN_LENGTH = 8.5

@@ -9,7 +9,7 @@ import numpy as np
 
 from accessd.vision import geometry
 from accessd.vision.faces import Face, Floats, Image
-from accessd.vision.runtime import Network
+from accessd.vision.network import Network
 
 STRIDES = (8, 16, 32)
 MIN_SCORE = 0.5

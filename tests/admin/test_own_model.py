@@ -9,7 +9,8 @@ from onnx import helper, numpy_helper
 
 from accessd.config.settings import EmbedderSettings
 from accessd.recognition import stills
-from accessd.vision import geometry, graphs, models
+from accessd.vision import geometry, models
+from accessd.vision.graphs.forms import FORMS
 from accessd.vision.own_model import OwnModel
 from accessd.vision.sface import SFace
 from accessd.vision.yunet import YuNet
@@ -21,7 +22,7 @@ STAFF = ["s5", "s6"]
 
 @pytest.fixture(scope="module")
 def model_file(tmp_path_factory):
-    model = onnx.load_from_string(graphs.prepare_sface(models.read(models.SFACE, MODELS)))
+    model = onnx.load_from_string(FORMS[models.SFACE][1].of(models.read(models.SFACE, MODELS)))
     graph = model.graph
     constants = {"rgb": np.array([2, 1, 0]), "std": np.float32(50), "mean": np.float32(100)}
     graph.initializer.extend(numpy_helper.from_array(np.array(v), k) for k, v in constants.items())
@@ -35,7 +36,7 @@ def model_file(tmp_path_factory):
     for node in reversed(undoing):
         graph.node.insert(0, node)
     shape = ["batch", 224, 224, 3]
-    graph.input[0].CopyFrom(helper.make_tensor_value_info("picture", graphs.FLOAT, shape))
+    graph.input[0].CopyFrom(helper.make_tensor_value_info("picture", onnx.TensorProto.FLOAT, shape))
     onnx.save(model, file := tmp_path_factory.mktemp("model") / "own.onnx")
     return file
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from accessd.recognition import stills
-from accessd.vision import geometry, graphs, models
+from accessd.vision import geometry, models, tuning
 from accessd.vision.faces import unit
 from accessd.vision.runtime import Runtime
 from accessd.vision.sface import SFace
@@ -37,8 +37,9 @@ def yunet(runtime):
 
 
 @pytest.fixture(scope="module")
-def sface(runtime):
-    return SFace(runtime.load(models.SFACE))
+def sface(tmp_path_factory):
+    floats = Runtime(MODELS, tmp_path_factory.mktemp("floats"), threads=1, allow_int8=False)
+    return SFace(floats.load(models.SFACE))
 
 
 @pytest.mark.parametrize("subject", SUBJECTS)
@@ -70,8 +71,8 @@ def test_large_face_is_averaged_when_aligned_not_sampled(yunet):
 
 
 def test_graph_is_prepared_once_and_again_if_its_file_rots(tmp_path, monkeypatch):
-    prepared, prepare = [], graphs.prepare_yunet
-    monkeypatch.setattr(graphs, "prepare_yunet", lambda data: prepared.append(1) or prepare(data))
+    prepared, prepare = [], tuning.fastest
+    monkeypatch.setattr(tuning, "fastest", lambda *given: prepared.append(1) or prepare(*given))
     runtime = Runtime(MODELS, tmp_path, threads=1)
     runtime.load(models.YUNET)
     runtime.load(models.YUNET)
