@@ -11,6 +11,8 @@ from contextlib import nullcontext
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
+import cv2
+
 from accessd.demo import orl
 from accessd.hardware import picamera
 from accessd.recognition.tracking import GONE_S
@@ -40,7 +42,9 @@ class Picamera2:
     def captured_request(self, wait: float) -> nullcontext[SimpleNamespace]:
         image, after_s = next(self._frames)
         self._now_s += after_s
-        return nullcontext(SimpleNamespace(make_array=lambda _: image.copy()))
+        small = cv2.resize(image, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+        streams = {"main": image.copy(), "lores": cv2.cvtColor(small, cv2.COLOR_BGR2YUV_I420)}
+        return nullcontext(SimpleNamespace(make_array=streams.__getitem__))
 
     def _film(self, count: int) -> Iterator[tuple[Image, float]]:
         photos, hall = orl.people(), orl.empty_frame()

@@ -79,7 +79,7 @@ class Recognizer:
                     self._photographer.see(frame)
                 self._chores(frame)
                 self._report(self._doorway.observe(frame))
-                frame = camera.read()
+                frame = camera.read(self._doorway.due_s)
         finally:
             self._report(self._doorway.finish())
         self._reports.send(Ended())
@@ -122,7 +122,7 @@ class Recognizer:
             self._check_sight(frame)
 
     def _check_sight(self, frame: Frame) -> None:
-        blindness = self._view.lasting_blindness(frame.image, frame.time_s)
+        blindness = self._view.lasting_blindness(frame.smallest, frame.time_s)
         if blindness != self._sight.blindness:
             self._sight = Sight(blindness=blindness, message=ADVICE[blindness] if blindness else "")
             self._reports.send(self._sight)

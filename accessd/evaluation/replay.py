@@ -38,7 +38,7 @@ def replay(
 
     doorway, position_s = pipeline.doorway(), 0.0
     with closing(open_replay(recording, settings.camera)) as camera:
-        while frame := camera.read():
+        while frame := camera.read(doorway.due_s):
             position_s = frame.time_s
             yield from step(position_s, doorway.observe(frame))
     yield from step(position_s, doorway.finish())

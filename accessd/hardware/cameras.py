@@ -1,5 +1,6 @@
 """Opening whatever `camera.source` names."""
 
+import math
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -20,11 +21,12 @@ class Upright:
         self._camera = camera
         self._turn = TURNS.get(rotation)
 
-    def read(self) -> Frame | None:
-        frame = self._camera.read()
+    def read(self, from_s: float = -math.inf) -> Frame | None:
+        frame = self._camera.read(from_s)
         if frame is None or self._turn is None:
             return frame
-        return replace(frame, image=cv2.rotate(frame.image, self._turn))
+        lores = None if frame.lores is None else cv2.rotate(frame.lores, self._turn)
+        return replace(frame, image=cv2.rotate(frame.image, self._turn), lores=lores)
 
     def close(self) -> None:
         self._camera.close()

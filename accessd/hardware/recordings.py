@@ -111,8 +111,9 @@ class Replay:
     def __init__(self, reel: Reel) -> None:
         self._reel = reel
 
-    def read(self) -> Frame | None:
-        position_s = self._reel.step()
+    def read(self, from_s: float = -math.inf) -> Frame | None:
+        while (position_s := self._reel.step()) is not None and position_s < from_s:
+            pass
         return None if position_s is None else Frame(self._reel.picture(), position_s, position_s)
 
     def close(self) -> None:
@@ -134,10 +135,12 @@ class Playback:
         self._clock = clock
         self._sleep = sleep
 
-    def read(self) -> Frame | None:
+    def read(self, from_s: float = -math.inf) -> Frame | None:
         now_s = self._clock() - self._origin_s
         position_s: float | None = -math.inf
-        while position_s is not None and position_s + self._reel.interval_s <= now_s:
+        while position_s is not None and (
+            position_s + self._reel.interval_s <= now_s or self._origin_s + position_s < from_s
+        ):
             position_s = self._reel.step()
         if position_s is None:
             return None

@@ -1,5 +1,6 @@
 """USB and network cameras, through OpenCV."""
 
+import math
 import threading
 import time
 
@@ -23,9 +24,12 @@ class Stream:
         self._reader = threading.Thread(target=self._keep_reading, name="camera", daemon=True)
         self._reader.start()
 
-    def read(self) -> Frame:
+    def read(self, from_s: float = -math.inf) -> Frame:
+        def is_ready() -> bool:
+            return not self._running or bool(self._newest and self._newest.time_s >= from_s)
+
         with self._changed:
-            self._changed.wait_for(lambda: self._newest or not self._running, self._wait_s)
+            self._changed.wait_for(is_ready, self._wait_s)
             frame, self._newest = self._newest, None
         if frame is None:
             raise CameraError("The camera gives no frames. Check its cable and power.")

@@ -23,6 +23,8 @@ MIN_LIVENESS = 0.3
 EARLY_FRAMES = 2
 EARLY_MARGIN = 0.15
 EARLY_LIVENESS = 0.8
+# Another frame of the same picture does not make up this much.
+HOPELESS_MARGIN = 0.2
 
 
 @dataclass(eq=False)
@@ -54,6 +56,16 @@ class Approach:
     def likeness(self, vector: Floats) -> float:
         """To the frames so far."""
         return -math.inf if self._sum is None else float(unit(self._sum) @ vector)
+
+    def may_repeat(self, vector: Floats) -> bool:
+        """Whether a vector can stand in for a later frame that looks the same.
+
+        One that could help to admit somebody never can: each such frame is embedded.
+        """
+        if self.decided:
+            return True
+        evidence = self._matcher.match([vector])
+        return evidence.score is None or evidence.score < self._matcher.threshold - HOPELESS_MARGIN
 
     def add(self, seen: Glimpse | Reason) -> Evidence | None:
         """Take one frame, or the reason that it was of no use. Returns the outcome, once."""

@@ -1,47 +1,26 @@
 """Who in the picture is approaching the door, and which approach each frame belongs to."""
 
 import math
-from dataclasses import dataclass, replace
 
 from accessd.config.settings import RecognitionSettings
 from accessd.core.events import Reason
 from accessd.core.policy import Evidence
 from accessd.hardware.frames import Frame
 from accessd.recognition import quality
-from accessd.recognition.approach import FRAMES_PER_JUDGEMENT, Approach, Glimpse
+from accessd.recognition.approach import Approach, Glimpse
 from accessd.recognition.engine import Engine
+from accessd.recognition.lookout import Lookout
 from accessd.recognition.matcher import Matcher
 from accessd.recognition.tracking import GONE_S, Track, Tracker
+from accessd.recognition.visit import Visit
 from accessd.vision.faces import Face, Floats
 from accessd.vision.liveness import Liveness, surroundings
 
 # About ten frames a second, with room for jitter. Frames closer together add nothing new.
 FRAME_GAP_S = 0.085
 DWELL_S = 0.19
-# Without these two, a face at the limit would come and go, and two equal faces would take turns.
-STILL_CLOSE = 0.8
+# Without this, two equal faces would take turns.
 STILL_NEAREST = 1.1
-# How often to check that a decided face is the same one: the next in a queue takes the same spot.
-RECHECK_S = 0.5
-
-
-@dataclass(eq=False)
-class Visit:
-    approach: Approach
-    track: Track | None  # None once its place in the picture has gone to someone else
-    seen: Frame
-    embedded_s: float = -math.inf
-    split: bool = False  # whether it has shared a track with another visit
-
-    @property
-    def is_stray(self) -> bool:
-        """One odd frame in someone's approach is a bad picture, not another person."""
-        stayed = self.track is not None and self.approach.frames > FRAMES_PER_JUDGEMENT
-        return self.split and self.approach.glimpses < 2 and not stayed
-
-    def stamped(self, outcome: Evidence | None) -> list[Evidence]:
-        when = self.seen
-        return [replace(outcome, seen_s=when.time_s, position_s=when.position_s)] if outcome else []
 
 
 class Doorway:
@@ -52,21 +31,21 @@ class Doorway:
         matcher: Matcher,
         liveness: Liveness | None,
     ) -> None:
-        self._settings = settings
+        self._lookout = Lookout(settings, engine.detector)
         self._engine = engine
         self._matcher = matcher
         self._liveness = liveness
         self._tracker = Tracker()
         self._visits: list[Visit] = []
         self._nearest: Track | None = None
-        self._looked_s = -math.inf
+        self.due_s = -math.inf  # earlier frames are of no use
 
     def observe(self, frame: Frame) -> list[Evidence]:
         """The outcomes that this frame brings, one for each approach."""
-        if frame.time_s - self._looked_s < FRAME_GAP_S:
+        if frame.time_s < self.due_s:
             return []
-        self._looked_s = frame.time_s
-        tracks = self._tracker.update(self._faces_at_the_door(frame), frame.time_s)
+        self.due_s = frame.time_s + FRAME_GAP_S
+        tracks = self._tracker.update(self._lookout.faces(frame), frame.time_s)
         for visit in self._visits:
             if visit.track in tracks:
                 visit.seen = frame
@@ -79,24 +58,17 @@ class Doorway:
         """No more frames will come."""
         return self._end(self._visits)
 
-    def _faces_at_the_door(self, frame: Frame) -> list[Face]:
-        height, width = frame.image.shape[:2]
-        zone, min_width_px = self._settings.zone, self._close_px(frame) * STILL_CLOSE
-        return [
-            face
-            for face in self._engine.detector.find(frame.image, min_width_px)
-            if face.width >= min_width_px
-            and zone.holds(face.centre[0] / width, face.centre[1] / height)
-        ]
-
-    def _close_px(self, frame: Frame) -> float:
-        return self._settings.close * float(max(frame.image.shape[:2]))
-
     def _nearest_person(self, frame: Frame, tracks: list[Track]) -> tuple[Track, Face] | None:
         """Nobody behind them is judged, even if they hide their face: the door opens for them."""
         for track in sorted(tracks, key=self._nearness, reverse=True):
-            face = self._engine.detector.refine(frame.image, track.face)
-            if face and quality.is_face(face):
+            visit = self._visit_on(track)
+            if visit and visit.is_resting(frame.time_s):
+                self._nearest = track
+                return None
+            # A poster on the wall is looked at only as often as the picture is searched.
+            if visit or track.face is not track.looked_at:
+                track.look_closely(frame.image, self._engine.detector)
+            if (face := track.refined) and quality.is_face(face):
                 self._nearest, track.is_person = track, True
                 return track, face
             covered = face is not None and quality.may_be_covered_face(face)
@@ -105,23 +77,25 @@ class Doorway:
                 return None
         return None
 
+    def _visit_on(self, track: Track) -> Visit | None:
+        return next((visit for visit in self._visits if visit.track is track), None)
+
     def _nearness(self, track: Track) -> float:
         return track.face.size * (STILL_NEAREST if track is self._nearest else 1)
 
     def _attend(self, frame: Frame, track: Track, face: Face) -> list[Evidence]:
-        visit = next((visit for visit in self._visits if visit.track is track), None)
-        if visit is None:
+        if (visit := self._visit_on(track)) is None:
             if not self._has_stopped_by(frame, track, face):
                 return []
             visit = self._begin(frame, track)
-        if visit.approach.decided and frame.time_s - visit.embedded_s < RECHECK_S:
-            return []
-        vector = quality.vector_or_flaw(frame.image, face, self._engine.embedder)
-        if isinstance(vector, Reason):
-            visit.embedded_s = frame.time_s
-            return visit.stamped(visit.approach.add(vector))
-        visit = self._owner(vector, visit, frame, track)
-        visit.track, visit.seen, visit.embedded_s = track, frame, frame.time_s
+        if isinstance(aligned := quality.aligned_or_flaw(frame.image, face), Reason):
+            return visit.flawed(aligned, frame)
+        if (vector := visit.known_vector(aligned)) is None:
+            if isinstance(fresh := quality.embedded(aligned, self._engine.embedder), Reason):
+                return visit.flawed(fresh, frame)
+            vector, visit = fresh, self._owner(fresh, visit, frame, track)
+            visit.last_embedded = aligned, vector
+        visit.track, visit.seen, visit.checked_s = track, frame, frame.time_s
         around = surroundings(frame.image, face) if self._liveness else []
         outcome = visit.approach.add(Glimpse(vector, self._liveness, around))
         if outcome:
@@ -131,7 +105,7 @@ class Doorway:
         return visit.stamped(outcome)
 
     def _has_stopped_by(self, frame: Frame, track: Track, face: Face) -> bool:
-        if face.width < self._close_px(frame) or not quality.is_facing(face):
+        if face.width < self._lookout.close_px(frame) or not quality.is_facing(face):
             track.facing_since_s = None
             return False
         if track.facing_since_s is None:

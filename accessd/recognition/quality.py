@@ -24,6 +24,8 @@ MIN_SHARPNESS = 35
 # Detail one way over detail the other: 0.45 or more in a sharp face, less in one smeared by motion.
 MIN_EVENNESS = 0.3
 MIDDLE = np.s_[32:104, 24:88]  # of the aligned picture: brows to lips
+# The correlation of two pictures. Of a million pairs of different people, none reached 0.94.
+UNCHANGED = 0.95
 
 ADVICE = {
     Reason.NO_FACE: "No face was found. Use an upright photo that shows the whole face.",
@@ -76,6 +78,11 @@ def middle(aligned: Image) -> Image:
     return cv2.cvtColor(aligned[MIDDLE], cv2.COLOR_BGR2GRAY)
 
 
+def looks_unchanged(aligned: Image, earlier: Image) -> bool:
+    now, then = (geometry.scaled(middle(each), 0.5) for each in (aligned, earlier))
+    return bool(cv2.matchTemplate(now, then, cv2.TM_CCOEFF_NORMED).item() >= UNCHANGED)
+
+
 def _is_blurred(grey: Image) -> bool:
     # At half size, that of the smallest usable face: enlarged, a small sharp face seems blurred.
     small = geometry.scaled(grey, 0.5)
@@ -86,7 +93,9 @@ def _is_blurred(grey: Image) -> bool:
 
 def vector_or_flaw(image: Image, face: Face, embedder: Embedder) -> Floats | Reason:
     aligned = aligned_or_flaw(image, face)
-    if isinstance(aligned, Reason):
-        return aligned
+    return aligned if isinstance(aligned, Reason) else embedded(aligned, embedder)
+
+
+def embedded(aligned: Image, embedder: Embedder) -> Floats | Reason:
     embedding = embedder.embed(aligned)
     return embedding.vector if embedding.is_face else Reason.UNCLEAR_FACE

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from accessd.vision.faces import Face
+import numpy as np
+
+from accessd.vision.faces import Detector, Face, Image
 
 GONE_S = 1.0
 MAX_MOVE = 0.8  # in face sizes
@@ -18,6 +20,17 @@ class Track:
     facing_since_s: float | None = None
     is_person: bool = False  # whether a close look has ever confirmed the face
     last_recognised: int | None = None
+    looked_at: Face | None = None  # `face`, as it was at the last close look
+    refined: Face | None = None  # what that look found
+
+    def look_closely(self, image: Image, detector: Detector) -> None:
+        """It starts from the last look's landmarks, which are far better than the search's."""
+        expected = self.face
+        if self.refined and self.looked_at:
+            moved = np.subtract(self.face.centre, self.looked_at.centre, dtype=np.float32)
+            landmarks = self.refined.landmarks + moved
+            expected = replace(self.face, landmarks=landmarks, score=self.refined.score)
+        self.looked_at, self.refined = self.face, detector.refine(image, expected)
 
 
 class Tracker:

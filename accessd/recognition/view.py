@@ -5,6 +5,7 @@ import numpy as np
 
 from accessd.core.events import Reason
 from accessd.recognition.quality import MIN_BRIGHTNESS
+from accessd.vision import geometry
 from accessd.vision.faces import Image
 
 # So coarse that a sensor's noise averages out, and a door frame is still an edge.
@@ -19,8 +20,7 @@ ADVICE = {
 
 
 def blindness(image: Image) -> Reason | None:
-    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-    cells = cv2.resize(grey, CELLS, interpolation=cv2.INTER_AREA)
+    cells = cv2.resize(geometry.grey(image), CELLS, interpolation=cv2.INTER_AREA)
     if cells.max() < MIN_BRIGHTNESS:
         return Reason.CAMERA_DARK
     edges = np.abs(cv2.Laplacian(cells, cv2.CV_32F)[1:-1, 1:-1])

@@ -29,6 +29,10 @@ def scaled(image: Image, factor: float) -> Image:
     return cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_LINEAR)
 
 
+def grey(image: Image) -> Image:
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
+
+
 def warped(image: Image, matrix: Floats, side_px: int) -> Image:
     """A square picture through a similarity transform, averaging a face much larger than it."""
     if 0 < np.hypot(*matrix[0, :2]) <= 0.5:

@@ -21,6 +21,10 @@ WINDOW_PX = 128
 WINDOW_SPAN = 1.6
 # Where the landmarks are put for the last look: YuNet is most exact on an upright face this large.
 UPRIGHT: Floats = ((geometry.TEMPLATE - (56, 60)) * 0.8 + WINDOW_PX / 2).astype(np.float32)
+# The last look is the only one if it finds a plain face, with its landmarks this near to where they
+# were expected, in face sizes. A second would then move them no further than a third would.
+SURE_SCORE = 0.9
+MAX_SURPRISE = 0.06
 
 
 class YuNet:
@@ -38,6 +42,10 @@ class YuNet:
         """Each look starts from whole pixels. Processors differ in a float's last bit, and every
         warp would make more of that, until a Pi and a PC gave different embeddings.
         """
+        if _is_sure(face) and (upright := self._upright(image, face)) and _is_sure(upright):
+            moves = np.linalg.norm(upright.landmarks - face.landmarks, axis=1)
+            if moves.mean() <= MAX_SURPRISE * face.size:
+                return upright
         box = Face(
             round(face.x), round(face.y), round(face.width), round(face.height), face.landmarks
         )
@@ -45,7 +53,7 @@ class YuNet:
         for seen in self.detect(window):
             found = seen.mapped(*back)
             if math.dist(found.centre, face.centre) < face.size / 3:
-                return replace(found, landmarks=self._upright_landmarks(image, found))
+                return replace(found, landmarks=(self._upright(image, found) or found).landmarks)
         return None
 
     def detect(self, image: Image) -> list[Face]:
@@ -57,16 +65,25 @@ class YuNet:
             faces.append(Face(x, y, width, height, landmarks[i], float(scores[i])))
         return faces
 
-    def _upright_landmarks(self, image: Image, face: Face) -> Floats:
+    def _upright(self, image: Image, face: Face) -> Face | None:
         """Averaged over the cells that see the face, since each errs in its own way."""
         matrix = geometry.similarity_transform(face.landmarks.round(), UPRIGHT)
         scores, boxes, landmarks = self._cells(geometry.warped(image, matrix, WINDOW_PX))
         off_centre = np.linalg.norm(boxes[:, :2] + boxes[:, 2:] / 2 - WINDOW_PX / 2, axis=1)
         weights = scores**8 * (off_centre < WINDOW_PX / 6)
         if not weights.any():
-            return face.landmarks
-        mean = np.average(landmarks, axis=0, weights=weights)
-        return geometry.moved(mean, cv2.invertAffineTransform(matrix).astype(np.float32))
+            return None
+        weights, back = (
+            weights / weights.sum(),
+            cv2.invertAffineTransform(matrix).astype(np.float32),
+        )
+        box, points = weights @ boxes, np.tensordot(weights, landmarks, 1)
+        width, height = (box[2:] * math.hypot(*back[0, :2])).tolist()
+        x, y = geometry.moved(box[:2] + box[2:] / 2, back).tolist()
+        score = float(scores[weights.argmax()])
+        return Face(
+            x - width / 2, y - height / 2, width, height, geometry.moved(points, back), score
+        )
 
     def _cells(self, image: Image) -> tuple[Floats, Floats, Floats]:
         """The score, box and landmarks of each cell that sees a face."""
@@ -82,6 +99,10 @@ class YuNet:
         boxes = np.hstack([(origin + cells[:, 2:4]) * stride - size / 2, size])
         landmarks = (cells[:, 6:].reshape(-1, 5, 2) + origin[:, None]) * stride[:, None]
         return scores[likely], boxes, landmarks
+
+
+def _is_sure(face: Face) -> bool:
+    return (face.score or 0) >= SURE_SCORE
 
 
 @functools.lru_cache(maxsize=8)

@@ -32,19 +32,27 @@ class WouldHangError(BaseException):
 
 
 class Request:
-    def __init__(self, image):
+    def __init__(self, image, lores):
         height, self._width, self._channels = image.shape
         row = self._width * self._channels
         self._buffer = np.full((height, row + -row % STRIDE_ALIGNMENT), 0xAA, np.uint8)
         self._buffer[:, :row] = image.reshape(height, row)
+        self._lores = lores
 
     def make_buffer(self, stream):
         return self._buffer.ravel().copy()
 
     def make_array(self, stream):
-        assert stream == "main"
         rows = self._buffer[:, : self._width * self._channels]
-        return rows.reshape(-1, self._width, self._channels).copy()
+        main = rows.reshape(-1, self._width, self._channels).copy()
+        if stream == "main":
+            return main
+        if stream != "lores" or not self._lores:
+            raise RuntimeError(f"Stream {stream!r} is not defined")
+        small = cv2.resize(main, self._lores["size"], interpolation=cv2.INTER_AREA)
+        planes = cv2.cvtColor(small, cv2.COLOR_BGR2YUV_I420)  # in video's range
+        padding = -planes.shape[1] % STRIDE_ALIGNMENT
+        return np.pad(planes, ((0, 0), (0, padding)), constant_values=0xAA)
 
     def release(self):
         self._buffer[:] = 0  # the camera has it back
@@ -71,11 +79,18 @@ class Picamera2:
             raise RuntimeError("Camera must be stopped before configuring")
         return MODES
 
-    def create_video_configuration(self, main, sensor=None, controls=None, buffer_count=6):
-        main = {"format": "XBGR8888"} | main
-        return {"main": main, "sensor": sensor, "controls": controls, "buffers": buffer_count}
+    def create_video_configuration(
+        self, main, lores=None, sensor=None, controls=None, buffer_count=6
+    ):
+        streams = {"main": {"format": "XBGR8888"} | main, "lores": lores}
+        return streams | {"sensor": sensor, "controls": controls, "buffers": buffer_count}
 
     def configure(self, config):
+        if lores := config["lores"]:
+            if min(np.subtract(config["main"]["size"], lores["size"])) < 0:
+                raise RuntimeError("lores stream dimensions may not exceed main stream")
+            if lores["format"] != "YUV420":
+                raise RuntimeError("lores stream must be YUV")
         if unknown := set(config["controls"] or ()) - set(self.camera_controls):
             raise RuntimeError(f"Control {unknown} is not advertised by libcamera")
         wanted = (config["sensor"] or {}).get("output_size", config["main"]["size"])
@@ -105,7 +120,7 @@ class Picamera2:
         share = np.divide(self.mode["crop_limits"], SENSOR * 2)
         x, y, width, height = (share * (scene.shape[1::-1] * 2)).astype(int)
         image = cv2.resize(scene[y : y + height, x : x + width], self.config["main"]["size"])
-        request = Request(FROM_BGR[self.config["main"]["format"]](image))
+        request = Request(FROM_BGR[self.config["main"]["format"]](image), self.config["lores"])
         self.held += 1
         try:
             yield request
