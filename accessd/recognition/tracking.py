@@ -38,10 +38,14 @@ class Tracker:
         self._tracks: list[Track] = []
 
     def update(self, faces: Sequence[Face], now_s: float) -> list[Track]:
-        """The tracks seen in this frame. The shortest moves are paired first."""
+        """The tracks seen in this frame. The shortest moves are paired first.
+
+        A second out of sight counts as a move of one face: where somebody left the picture, the
+        next person walks by.
+        """
         moves = [(_move(track.face, face), track, face) for track in self._tracks for face in faces]
         paired: dict[Face, Track] = {}
-        for move, track, face in sorted(moves, key=lambda each: each[0]):
+        for move, track, face in sorted(moves, key=lambda each: each[0] - each[1].seen_s):
             if move <= MAX_MOVE and face not in paired and track not in paired.values():
                 paired[face] = track
                 track.face, track.seen_s = face, now_s
