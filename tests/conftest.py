@@ -29,8 +29,9 @@ def own_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def runtime(tmp_path_factory):
     runtime = Runtime(MODELS, tmp_path_factory.mktemp("graphs"), threads=1)
-    for model in (models.YUNET, models.SFACE):
-        runtime.load(model)
+    for model in models.ALL:
+        if model in (models.YUNET, models.SFACE) or models.is_at_hand(model, MODELS):
+            runtime.load(model)
     return runtime
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 import research_data
 
-from accessd.evaluation.bench import Bench
+from accessd.evaluation.rig import Rig
 
 FOLDER = Path(__file__).parent.parent / "accessd" / "recognition" / "calibrations"
 
@@ -21,7 +21,7 @@ FOLDER = Path(__file__).parent.parent / "accessd" / "recognition" / "calibration
 @click.option("--detector", "detectors", multiple=True, default=["yunet", "cascade"])
 def main(faces: Path, detectors: list[str]) -> None:
     for detector in detectors:
-        engine = Bench.built_in(detector).engine
+        engine = Rig.built_in(detector, allow_int8=False).engine
         sets = [research_data.read(faces, name, engine) for name in research_data.FITTED_ON]
         calibration = research_data.fit(*sets)
         (FOLDER / f"{detector}-sface.json").write_text(calibration.to_json() + "\n")

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from onnx import helper
 
-from accessd.evaluation.bench import Bench
+from accessd.evaluation.rig import Rig
 from accessd.recognition import stills
 from accessd.vision import geometry, models, photos
 from accessd.vision.albums import read_album
@@ -32,13 +32,13 @@ PERCENTILE, MARGIN = 99, 1.1
 @click.command(help=__doc__)
 @click.argument("faces", type=click.Path(exists=True, path_type=Path))
 def main(faces: Path) -> None:
-    bench = Bench.built_in(allow_int8=False)
-    graph = Graph(models.read(models.SFACE, bench.settings.models_folder))
+    rig = Rig.built_in(allow_int8=False)
+    graph = Graph(models.read(models.SFACE, rig.settings.models_folder))
     fold_norms(graph)
     names = [node.output[0] for layer in layers(graph) for node in layer]
     graph.outputs = [helper.make_tensor_value_info(name, FLOAT, None) for name in names]
     network, lows, highs, means = Network(graph.serialised(), threads=1), [], [], []
-    for aligned in samples(faces, bench.engine.detector):
+    for aligned in samples(faces, rig.engine.detector):
         outputs = network.run(aligned[:, :, ::-1])
         lows.append(np.concatenate([each.min(axis=(1, 2)) for each in outputs[::2]]))
         highs.append(np.concatenate([each.max(axis=(1, 2)) for each in outputs[::2]]))

@@ -15,8 +15,8 @@ from held_out import Half, Scene, World
 
 from accessd.core.events import Reason
 from accessd.evaluation import pairs
-from accessd.evaluation.bench import Bench
 from accessd.evaluation.rates import Rates, percent
+from accessd.evaluation.rig import Rig
 from accessd.recognition.approach import FRAMES_PER_JUDGEMENT, MAX_JUDGEMENTS, Approach, Glimpse
 from accessd.recognition.matcher import Matcher
 from accessd.trials import tries
@@ -48,8 +48,11 @@ STOCK = {"opencv": 0.363, "face_recognition": -0.6}  # a cosine; a distance, neg
 @click.option("--detector", default="yunet")
 @click.option("--splits", default=3, help="How often to halve the people. Each takes 3 minutes.")
 @click.option("--peers/--no-peers", "with_peers", default=True)
-def main(faces: Path, detector: str, splits: int, with_peers: bool) -> None:
-    world = World(faces, Bench.built_in(detector).engine)
+@click.option("--int8/--no-int8", default=True, help="Whether SFace may take that form.")
+def main(faces: Path, detector: str, splits: int, with_peers: bool, int8: bool) -> None:
+    engine = Rig.built_in(detector, allow_int8=int8).engine
+    print("SFace's form:", engine.form)
+    world = World(faces, engine)
     crowd, halves = world.crowd, list(world.halves(splits))
     print(
         "Thresholds at 100:", [round(half.calibration.threshold(100, RATE), 3) for half in halves]

@@ -14,7 +14,7 @@ import click
 import research_data
 
 from accessd.core.events import Reason
-from accessd.evaluation.bench import Bench
+from accessd.evaluation.rig import Rig
 from accessd.recognition.matcher import Matcher
 
 
@@ -38,10 +38,10 @@ def poses(stem: str) -> list[str]:
 def measure(
     faces: Path, name: str, enrol_from: str, conditions: Callable[[str], list[str]]
 ) -> None:
-    bench = Bench.built_in()
+    rig = Rig.built_in()
     face_set, matcher = (
-        research_data.read(faces, name, bench.engine),
-        Matcher(bench.engine.calibration, bench.settings.stranger_rate),
+        research_data.read(faces, name, rig.engine),
+        Matcher(rig.engine.calibration, rig.settings.stranger_rate),
     )
     crowd, results = face_set.crowd, defaultdict[str, Counter[Reason]](Counter)
     is_enrolled = [photo.file.stem.startswith(enrol_from) for photo in face_set.photos]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from accessd.cli.common import progress
 from accessd.core.events import Reason
-from accessd.evaluation.bench import Bench
+from accessd.evaluation.rig import Rig
 from accessd.recognition.calibration import Calibration
 from accessd.recognition.engine import Engine
 from accessd.trials.cache import Reading
@@ -31,7 +31,7 @@ def read(faces: Path, name: str, engine: Engine, only: set[str] | None = None) -
     album = {person: files for person, files in people.items() if only is None or person in only}
     photos = survey(album, engine, progress)
     if engine.detector.name != "yunet":
-        reference = survey(album, Bench.built_in().engine, progress)
+        reference = survey(album, Rig.built_in().engine, progress)
         photos = [_checked(*each) for each in zip(photos, reference, strict=True)]
     photos, groups_file = fair(photos, engine), faces / f"{name}_groups.csv"
     groups = read_groups(groups_file, list(album)) if groups_file.exists() else {}

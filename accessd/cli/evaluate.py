@@ -26,7 +26,7 @@ from accessd.core.errors import AccessdError
 from accessd.core.people import MAX_PEOPLE
 
 if TYPE_CHECKING:
-    from accessd.evaluation.bench import Bench
+    from accessd.evaluation.rig import Rig
 
 COST = click.FloatRange(0, 1e12, min_open=True)
 
@@ -75,28 +75,28 @@ def evaluate(
     it uses the defaults.
     """
     from accessd.evaluation import spoofs, words
-    from accessd.evaluation.bench import Bench
     from accessd.evaluation.curves import Costs
     from accessd.evaluation.evaluate import Evaluation, Request
+    from accessd.evaluation.rig import Rig
 
     if any(map(math.isnan, costs)):
         raise click.UsageError("--costs takes two numbers, as in --costs 1000 1.")
     if page:
         _check_can_write(page)
-    bench = Bench.of_door(load_settings()) if config_path() else Bench.built_in()
+    rig = Rig.of_door(load_settings()) if config_path() else Rig.built_in()
     if kinds := spoofs.kinds_in(folder):
         if gallery_size or photos > 1 or groups or pairs:
             raise click.UsageError(
                 "This folder measures liveness: leave out --gallery-size, --photos, --groups and "
                 "--pairs."
             )
-        _liveness(folder, kinds, bench, page, as_json)
+        _liveness(folder, kinds, rig, page, as_json)
         return
-    rate = bench.settings.stranger_rate
+    rate = rig.settings.stranger_rate
     request = Request(
         folder, rate, Costs(*costs), gallery_size, photos, groups, pairs, not no_cache
     )
-    evaluation = Evaluation(request, bench.engine, progress)
+    evaluation = Evaluation(request, rig.engine, progress)
     report(as_json, evaluation.as_json(), words.summary(evaluation))
     for warning in words.warnings(evaluation):
         note(warning)
@@ -107,11 +107,11 @@ def evaluate(
 
 
 def _liveness(
-    folder: Path, kinds: dict[str, Path], bench: "Bench", page: Path | None, as_json: bool
+    folder: Path, kinds: dict[str, Path], rig: "Rig", page: Path | None, as_json: bool
 ) -> None:
     from accessd.evaluation import spoofs
 
-    showings = list(spoofs.show(kinds, bench, progress))
+    showings = list(spoofs.show(kinds, rig, progress))
     errors = {kind: spoofs.frame_errors(showings, kind) for kind in kinds}
     record: dict[str, object] = {}
     lines = [
@@ -125,7 +125,7 @@ def _liveness(
         lines.append(f"{kind.capitalize()} frames that {outcome}: {rate.in_words('people')}")
     record["people"] = [asdict(each) | {"admitted": each.admitted} for each in showings]
     report(as_json, record, "\n".join(lines))
-    if not bench.settings.liveness:
+    if not rig.settings.liveness:
         note("This door has liveness off. The figures are for having it on.")
     if page:
         from accessd.evaluation.report import liveness_page

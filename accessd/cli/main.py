@@ -4,6 +4,7 @@ import click
 
 from accessd.cli import (
     backup,
+    bench,
     check,
     credentials,
     dashboard,
@@ -43,6 +44,7 @@ for subcommand in (
 for command in (
     backup.backup,
     backup.restore,
+    bench.bench,
     check.check,
     check.clock,
     dashboard.dashboard,

@@ -10,8 +10,8 @@ import numpy as np
 
 from accessd.core.errors import AccessdError
 from accessd.core.events import Reason
-from accessd.evaluation.bench import Bench
 from accessd.evaluation.rates import Rate, by_people
+from accessd.evaluation.rig import Rig
 from accessd.hardware.recordings import Replay, open_reel
 from accessd.recognition import stills
 from accessd.recognition.approach import MIN_LIVENESS
@@ -56,8 +56,8 @@ def kinds_in(root: Path) -> dict[str, Path]:
     return kinds if LIVE in kinds and len(kinds) > 1 else {}
 
 
-def show(kinds: dict[str, Path], bench: Bench, progress: Progress) -> Iterator[Showing]:
-    settings, engine, liveness = bench.settings, bench.engine, Liveness(bench.runtime)
+def show(kinds: dict[str, Path], rig: Rig, progress: Progress) -> Iterator[Showing]:
+    settings, engine, liveness = rig.settings, rig.engine, Liveness(rig.runtime)
     album = {person.name: photos_in(person) for person in subfolders(kinds[LIVE])}
     live = [each for each in survey(album, engine, progress, cached=False) if not each.reading.flaw]
     folders = [(kind, f) for kind, top in kinds.items() for f in (top, *subfolders(top))]

@@ -50,8 +50,8 @@ def built_in_engine(detector_name: str, runtime: Runtime) -> Engine:
     return Engine(detector, sface, built_in(detector_name), form=runtime.forms[models.SFACE])
 
 
-def open_engine(settings: Settings, db: Database) -> Engine:
-    recognition, runtime = settings.recognition, runtime_for(settings)
+def open_engine(settings: Settings, db: Database, runtime: Runtime | None = None) -> Engine:
+    recognition, runtime = settings.recognition, runtime or runtime_for(settings)
     embedder: Embedder
     if recognition.embedder:
         embedder, trained_on = OwnModel(recognition.embedder, runtime.threads), frozenset[str]()
@@ -64,7 +64,7 @@ def open_engine(settings: Settings, db: Database) -> Engine:
             "The eigenfaces are not trained. "
             "Run `accessd train eigenfaces`, on the enrolled faces or a folder of photos."
         )
-    detector = detector_for(settings)
+    detector = open_detector(recognition.detector_name, runtime)
     stored = engines.calibration(db, detector.name, embedder.name)
     calibration = Calibration.from_json(stored) if stored else UNCALIBRATED
     return Engine(detector, embedder, calibration, trained_on)

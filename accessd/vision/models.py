@@ -12,22 +12,26 @@ from accessd.core.errors import AccessdError
 
 @dataclass(frozen=True)
 class Model:
+    name: str
     repository: str
     filename: str
     sha256: tuple[str, ...]  # every export known to be good
 
 
 YUNET = Model(
+    "yunet",
     "opencv/face_detection_yunet",
     "face_detection_yunet_2023mar_int8bq.onnx",
     ("49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",),
 )
 SFACE = Model(
+    "sface",
     "opencv/face_recognition_sface",
     "face_recognition_sface_2021dec_int8bq.onnx",
     ("fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",),
 )
 MINIFASNET_V2 = Model(
+    "minifasnet_v2",
     "yakhyo/uniface-weights",
     "minifasnet_v2.onnx",
     (
@@ -36,6 +40,7 @@ MINIFASNET_V2 = Model(
     ),
 )
 MINIFASNET_V1SE = Model(
+    "minifasnet_v1se",
     "yakhyo/uniface-weights",
     "minifasnet_v1se.onnx",
     (

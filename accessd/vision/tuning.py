@@ -3,12 +3,12 @@
 import time
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from accessd.vision.faces import Image
 from accessd.vision.graphs.forms import REFERENCE, Form
 from accessd.vision.network import Network
+from accessd.vision.sketch import sketch
 
 RUNS = 5
 # A later form is less exact, so it must win by more than timings waver.
@@ -21,7 +21,7 @@ def fastest(published: bytes, forms: Sequence[Form]) -> tuple[Form, bytes]:
         return forms[0], forms[0].of(published)
     best, best_s = (REFERENCE, REFERENCE.of(published)), float("inf")
     reference = Network(best[1], threads=1)
-    picture = sketch(reference.side_px or 0)
+    picture = sketch(reference.side_px or 0)[:, :, ::-1]  # SFace takes red first
     (expected,) = reference.run(picture)
     del reference  # one at a time, for a Pi with little memory
     for form in forms:
@@ -34,22 +34,6 @@ def fastest(published: bytes, forms: Sequence[Form]) -> tuple[Form, bytes]:
         if error <= form.tolerance and (took_s := _time_s(network, picture)) < best_s:
             best, best_s = (form, graph), took_s * CLEARLY_FASTER
     return best
-
-
-def sketch(side_px: int) -> Image:
-    """A drawing of a face, since no photo of one may ship."""
-    picture = np.full((112, 112, 3), 70, np.uint8)
-    cv2.ellipse(picture, (56, 60), (42, 56), 0, 0, 360, (170, 140, 120), cv2.FILLED)
-    for x, y, width, shade in (
-        (38, 42, 10, 70),
-        (74, 42, 10, 70),
-        (38, 52, 7, 40),
-        (74, 52, 7, 40),
-    ):
-        cv2.ellipse(picture, (x, y), (width, 3), 0, 0, 360, (shade,) * 3, cv2.FILLED)
-    for y, width in ((75, 8), (92, 15)):
-        cv2.ellipse(picture, (56, y), (width, 3), 0, 0, 360, (130, 80, 80), cv2.FILLED)
-    return cv2.resize(cv2.GaussianBlur(picture, (0, 0), 1.5), (side_px, side_px))
 
 
 def _time_s(network: Network, picture: Image) -> float:

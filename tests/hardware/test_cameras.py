@@ -67,6 +67,17 @@ def test_rotation_is_clockwise(flag):
     assert image.shape == (640, 480, 3) and (image[0] == RED).all()
 
 
+@pytest.mark.parametrize(("width", "height", "rotation"), [(640, 480, 0), (1280, 720, 90)])
+def test_picameras_lores_is_the_same_view_in_the_same_greys(pi, width, height, rotation):
+    pi.show(face("s5", across=0.1))
+    wanted = CameraSettings(source="picamera2", width=width, height=height, rotation=rotation)
+    with closing(open_camera(wanted)) as camera:
+        frame = camera.read(due_s := time.monotonic() + 0.1)
+    grey = cv2.cvtColor(frame.image, cv2.COLOR_BGR2GRAY)
+    expected = cv2.resize(grey, None, fx=160 / width, fy=160 / width, interpolation=cv2.INTER_AREA)
+    assert frame.time_s >= due_s and cv2.absdiff(frame.lores, expected).max() <= 2
+
+
 @pytest.fixture(params=["folder", "video"])
 def recording(request, tmp_path):
     """Twelve frames at ten a second, each as bright as its number."""
@@ -85,6 +96,11 @@ def test_replay_gives_every_frame_in_order_on_the_recordings_clock(recording):
     frames = list(iter(open_replay(recording, PICAMERA).read, None))
     assert [number(frame) for frame in frames] == list(range(12))
     assert [frame.time_s for frame in frames] == pytest.approx([n / 10 for n in range(12)])
+
+
+def test_recordings_pass_over_frames_that_are_not_yet_due(recording):
+    assert number(open_replay(recording, PICAMERA).read(0.25)) == 3
+    assert number(Playback(open_reel(recording), 100, lambda: 100, print).read(100.25)) == 3
 
 
 def test_playback_waits_for_a_fast_reader_and_drops_frames_for_a_slow_one(recording):

@@ -1,11 +1,17 @@
 """Scenes made of ORL faces, through `replay` with the real models. s5 and s6 are enrolled."""
 
+from collections import Counter
+
 import cv2
 import numpy as np
 import pytest
 
 from accessd.demo.orl import empty_frame
+from accessd.recognition import approach, lookout
+from accessd.recognition.tracking import Tracker
+from accessd.vision.faces import Face
 from accessd.vision.sface import SFace
+from accessd.vision.yunet import YuNet
 from tests.support import ORL, face, outcomes, write_frames
 
 S5, S6 = ("granted", "s5", "recognised"), ("granted", "s6", "recognised")
@@ -17,6 +23,26 @@ NOBODY = empty_frame()
 def play(site, tmp_path):
     site.enrol("s5", "s6")
     return lambda frames: outcomes(site.json("replay", write_frames(tmp_path / "scene", frames)))
+
+
+@pytest.fixture
+def calls(play, monkeypatch):
+    """How often each costly step runs, once everyone is enrolled."""
+    calls = Counter()
+    for owner, name in ((YuNet, "find"), (YuNet, "refine"), (YuNet, "_cells"), (SFace, "embed")):
+
+        def counting(*given, name=name, real=getattr(owner, name)):  # noqa: B008
+            calls[name] += 1
+            return real(*given)
+
+        monkeypatch.setattr(owner, name, counting)
+    return calls
+
+
+def grainy(frames, levels=6):
+    chance = np.random.default_rng(0)
+    noise = [chance.normal(0, levels, NOBODY.shape).astype(np.int16) for _ in range(3)]
+    return [cv2.add(frame, noise[n % 3], dtype=cv2.CV_8U) for n, frame in enumerate(frames)]
 
 
 def blurred(frame):
@@ -138,3 +164,54 @@ def test_look_alikes_are_not_named_even_after_one_is_revoked(play, site):
     site.cli("people", "revoke", "twin")
     (still,) = site.json("identify", ORL["s5"][-1])
     assert (still["person"], still["reason"]) == (None, "look_alike")
+
+
+def test_still_scene_is_searched_once_a_second_whatever_its_grain(play, calls):
+    assert play(grainy([NOBODY] * 25)) == []
+    assert calls == {"find": 3, "_cells": 3}
+
+
+def test_movement_outside_the_zone_is_not_searched(play, site, calls):
+    site.set(recognition={"zone": {"right": 0.5}})
+    assert play([face("s5", across=1 - n / 50) for n in range(8)]) == []
+    assert calls["find"] == 1
+
+
+def test_face_that_arrives_is_judged_at_once_and_not_at_the_next_heartbeat(play):
+    assert play([NOBODY] * 2 + [face("s5")] * 4) == [S5]
+
+
+def test_face_whose_arrival_went_unnoticed_is_found_by_the_heartbeat(play, monkeypatch):
+    monkeypatch.setattr(lookout, "CHANGED_LEVELS", 255)
+    assert play([NOBODY] * 2 + [face("s5")] * 15) == [S5]
+
+
+def test_someone_admitted_is_not_embedded_again_while_they_look_the_same(play, calls):
+    assert play([face("s5", across=0.4 + n / 200) for n in range(30)]) == [S5]
+    assert 2 <= calls["embed"] <= 3
+    assert calls["refine"] < 12
+
+
+def test_known_face_is_followed_with_one_look(play, calls):
+    play([face("s5", scale=1, across=0.4 + n / 100) for n in range(4)])
+    assert calls["_cells"] - calls["find"] <= calls["refine"] + 1
+
+
+def test_plain_stranger_is_seldom_embedded_but_a_near_match_on_every_frame(
+    play, calls, monkeypatch
+):
+    assert play([face("s26")] * 20) == [STRANGER]
+    assert calls.pop("embed") <= 3
+    monkeypatch.setattr(approach, "HOPELESS_MARGIN", 1)
+    assert play([face("s26")] * 20) == [STRANGER]
+    assert calls["embed"] == 15
+
+
+def test_face_that_walks_over_the_spot_where_another_left_keeps_its_own_track():
+    def at(x):
+        return Face(x, 0, 100, 100, np.zeros((5, 2), np.float32))
+
+    tracker = Tracker()
+    _, walker = tracker.update([at(200), at(60)], 0)
+    for step, x in enumerate((100, 140, 180, 220), 1):
+        assert tracker.update([at(x)], step / 5) == [walker]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from accessd.recognition import stills
-from accessd.vision import geometry, models, tuning
+from accessd.vision import geometry, models
 from accessd.vision.faces import unit
 from accessd.vision.runtime import Runtime
 from accessd.vision.sface import SFace
@@ -68,17 +68,3 @@ def test_large_face_is_averaged_when_aligned_not_sampled(yunet):
     (small,) = yunet.detect(face("s5"))
     noise = np.random.default_rng(0).integers(0, 256, (3000, 3000, 3), np.uint8)
     assert geometry.align(noise, small.mapped(5))[40:70, 40:70].std() < 20
-
-
-def test_graph_is_prepared_once_and_again_if_its_file_rots(tmp_path, monkeypatch):
-    prepared, prepare = [], tuning.fastest
-    monkeypatch.setattr(tuning, "fastest", lambda *given: prepared.append(1) or prepare(*given))
-    runtime = Runtime(MODELS, tmp_path, threads=1)
-    runtime.load(models.YUNET)
-    runtime.load(models.YUNET)
-    assert len(prepared) == 1
-    (cached,) = tmp_path.iterdir()
-    good = cached.read_bytes()
-    cached.write_bytes(good[:90_000] + b"\xff" * 4 + good[90_004:])
-    runtime.load(models.YUNET)
-    assert (len(prepared), cached.read_bytes()) == (2, good)

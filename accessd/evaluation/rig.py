@@ -1,4 +1,4 @@
-"""What is evaluated: a door's own engine and settings or, with no door, the defaults."""
+"""What is evaluated or timed: a door's own engine and settings or, with no door, the defaults."""
 
 from dataclasses import dataclass
 
@@ -10,18 +10,19 @@ from accessd.vision.runtime import Runtime
 
 
 @dataclass(frozen=True)
-class Bench:
+class Rig:
     settings: RecognitionSettings
     runtime: Runtime
     engine: Engine
 
     @classmethod
-    def of_door(cls, settings: Settings) -> "Bench":
+    def of_door(cls, settings: Settings) -> "Rig":
+        runtime = runtime_for(settings)
         with Database.of(settings) as db:
-            return cls(settings.recognition, runtime_for(settings), open_engine(settings, db))
+            return cls(settings.recognition, runtime, open_engine(settings, db, runtime))
 
     @classmethod
-    def built_in(cls, detector: str | None = None, *, allow_int8: bool = True) -> "Bench":
+    def built_in(cls, detector: str | None = None, *, allow_int8: bool = True) -> "Rig":
         wanted = {"detector": detector, "allow_int8": allow_int8}
         settings = RecognitionSettings.model_validate(wanted)
         runtime = Runtime.of(settings, cache_folder())
