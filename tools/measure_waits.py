@@ -1,0 +1,123 @@
+"""Time the everyday commands and a door's start, and weigh the idle door: all as installed.
+
+    python tools/measure_waits.py EMPTY_VIDEO --people 1000
+
+EMPTY_VIDEO shows a doorway with nobody in it, and is played in a loop. The gallery is filled with
+random templates. It needs the `demo` extra, and the liveness models.
+"""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import click
+import cv2
+from measure_door import fill
+from measure_people import ACCESSD, timed
+
+from accessd.admin import setup
+from accessd.admin.desk import Desk
+from accessd.admin.enrolment import Enroller
+from accessd.config.loading import load
+from accessd.core.events import EventType
+from accessd.demo import orl
+from accessd.store import log
+
+RUNS = 5
+IDLE_S = 10
+VIDEO_S = 60
+
+
+@click.command(help=__doc__)
+@click.argument("video", type=click.Path(exists=True, path_type=Path))
+@click.option("--people", "count", default=1000, show_default=True)
+def main(video: Path, count: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        config = setup.init(Path(scratch), "onnx")
+        text = config.read_text().replace("source: 0", f"source: {looped(video, Path(scratch))}")
+        config.write_text(text)
+        with closing(Desk.open(load(config))) as desk:
+            engine = Enroller(desk).engine
+            assert engine
+            fill(desk, engine.embedder, count - RUNS)
+            for graph in desk.settings.state_dir.glob("prepared-*"):
+                graph.unlink()
+            with running("The first start, which prepares the models", config, desk) as pids:
+                weigh(pids)
+            with running("A later start", config, desk) as pids:
+                weigh(pids)
+                time_commands(config)
+
+
+def looped(video: Path, folder: Path) -> Path:
+    source, path = cv2.VideoCapture(str(video)), folder / "loop.mp4"
+    frames = []
+    while (read := source.read())[0]:
+        frames.append(cv2.resize(read[1], (640, 480)))
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 30, (640, 480))
+    for number in range(VIDEO_S * 30):
+        writer.write(frames[number % len(frames)])
+    writer.release()
+    return path
+
+
+@contextmanager
+def running(what: str, config: Path, desk: Desk) -> Iterator[dict[str, int]]:
+    after, began_s = log.newest(desk.db), time.monotonic()
+    with subprocess.Popen([ACCESSD, "-c", config, "run"], stderr=subprocess.DEVNULL) as door:
+        try:
+            ready = log.Filter(types=frozenset({EventType.CAMERA_READY}))
+            while door.poll() is None and not log.page_after(desk.db, after, ready):
+                time.sleep(0.01)
+            print(f"{what}: {time.monotonic() - began_s:.2f} s to the first frame")
+            tasks = Path(f"/proc/{door.pid}/task").glob("*/children")
+            yield {"controller": door.pid, "recognizer": int("".join(map(Path.read_text, tasks)))}
+        finally:
+            door.terminate()
+
+
+def weigh(pids: dict[str, int]) -> None:
+    time.sleep(1)
+    before = {name: cpu_s(pid) for name, pid in pids.items()}
+    time.sleep(IDLE_S)
+    for name, pid in pids.items():
+        status = Path(f"/proc/{pid}/status").read_text()
+        now, peak = (
+            int(status.split(f"{key}:")[1].split()[0]) / 1000 for key in ("VmRSS", "VmHWM")
+        )
+        share = (cpu_s(pid) - before[name]) / IDLE_S
+        print(f"  {name}: {now:.0f} MB, at its peak {peak:.0f}; idle, {share:.1%} of a core")
+
+
+def cpu_s(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def time_commands(config: Path) -> None:
+    photos = [files[0] for files in orl.people().values() if files]
+    commands = [
+        "--help",
+        "door status",
+        "door unlock",
+        "people list",
+        "people suspend {n}",
+        "check {n}",
+        "events --last 20",
+        "enroll new{n} {photo} --consent measurement",
+        "identify {photo}",
+    ]
+    for command in commands:
+        runs = [command.format(n=n, photo=photos[n]).split() for n in range(RUNS)]
+        took = [timed(ACCESSD, "-c", config, *words) for words in runs]
+        median_s = statistics.median(seconds for seconds, _, _ in took)
+        print(f"{command}: {median_s:.2f} s, {took[-1][1]:.0f} MB  {took[-1][2]}")
+
+
+if __name__ == "__main__":
+    main()
