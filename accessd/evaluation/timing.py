@@ -63,7 +63,7 @@ def time_stages(rig: Rig, width: int, height: int, people: int) -> Stages:
     return Stages(
         median_s(lambda: lookout.faces(frame)),
         median_s(lambda: detector.find(image, min_width_px)),
-        median_s(lambda: detector.refine(image, face)),
+        median_s(lambda: detector.follow(image, face) or detector.refine(image, face)),
         median_s(lambda: quality.aligned_or_flaw(image, face)),
         median_s(lambda: embedder.embed(aligned)),
         median_s(lambda: matcher.match([vector])),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,13 +24,11 @@ class Track:
     refined: Face | None = None  # what that look found
 
     def look_closely(self, image: Image, detector: Detector) -> None:
-        """It starts from the last look's landmarks, which are far better than the search's."""
-        expected = self.face
+        followed = None
         if self.refined and self.looked_at:
-            moved = np.subtract(self.face.centre, self.looked_at.centre, dtype=np.float32)
-            landmarks = self.refined.landmarks + moved
-            expected = replace(self.face, landmarks=landmarks, score=self.refined.score)
-        self.looked_at, self.refined = self.face, detector.refine(image, expected)
+            across, down = np.subtract(self.face.centre, self.looked_at.centre).tolist()
+            followed = detector.follow(image, self.refined.mapped(1, across, down))
+        self.looked_at, self.refined = self.face, followed or detector.refine(image, self.face)
 
 
 class Tracker:

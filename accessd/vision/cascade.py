@@ -53,6 +53,9 @@ class Cascade(threading.local):
         eyes = np.array([left, right], np.float32) if left and right else None
         return _face(x, y, side, eyes).mapped(*back)
 
+    def follow(self, image: Image, face: Face) -> None:
+        """It has no cheaper way than `refine`."""
+
     def _eye(self, grey: Image, guess: Floats, side: int) -> tuple[float, float] | None:
         left, top = (max(0, int(at - side * 0.2)) for at in guess)
         patch = grey[top : top + int(side * 0.4), left : left + int(side * 0.4)]

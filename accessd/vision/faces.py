@@ -57,6 +57,9 @@ class Detector(Protocol):
     def refine(self, image: Image, face: Face) -> Face | None:
         """The same face with landmarks fit to align on, or None if a closer look finds none."""
 
+    def follow(self, image: Image, face: Face) -> Face | None:
+        """A refined face again, a moment later and at less cost; or None if that takes `refine`."""
+
 
 @dataclass(frozen=True, eq=False)
 class Embedding:

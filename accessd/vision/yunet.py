@@ -21,8 +21,8 @@ WINDOW_PX = 128
 WINDOW_SPAN = 1.6
 # Where the landmarks are put for the last look: YuNet is most exact on an upright face this large.
 UPRIGHT: Floats = ((geometry.TEMPLATE - (56, 60)) * 0.8 + WINDOW_PX / 2).astype(np.float32)
-# The last look is the only one if it finds a plain face, with its landmarks this near to where they
-# were expected, in face sizes. A second would then move them no further than a third would.
+# To follow a face, that look alone will do: if the face is plain, and its landmarks are this near to
+# where they were expected, in face sizes. Starting from the search's landmarks, it costs accuracy.
 SURE_SCORE = 0.9
 MAX_SURPRISE = 0.06
 
@@ -42,10 +42,6 @@ class YuNet:
         """Each look starts from whole pixels. Processors differ in a float's last bit, and every
         warp would make more of that, until a Pi and a PC gave different embeddings.
         """
-        if _is_sure(face) and (upright := self._upright(image, face)) and _is_sure(upright):
-            moves = np.linalg.norm(upright.landmarks - face.landmarks, axis=1)
-            if moves.mean() <= MAX_SURPRISE * face.size:
-                return upright
         box = Face(
             round(face.x), round(face.y), round(face.width), round(face.height), face.landmarks
         )
@@ -55,6 +51,12 @@ class YuNet:
             if math.dist(found.centre, face.centre) < face.size / 3:
                 return replace(found, landmarks=(self._upright(image, found) or found).landmarks)
         return None
+
+    def follow(self, image: Image, face: Face) -> Face | None:
+        if not _is_sure(face) or not (found := self._upright(image, face)) or not _is_sure(found):
+            return None
+        moves = np.linalg.norm(found.landmarks - face.landmarks, axis=1)
+        return found if moves.mean() <= MAX_SURPRISE * face.size else None
 
     def detect(self, image: Image) -> list[Face]:
         """The faces in a picture at its own size, best score first."""

@@ -189,12 +189,12 @@ def test_face_whose_arrival_went_unnoticed_is_found_by_the_heartbeat(play, monke
 def test_someone_admitted_is_not_embedded_again_while_they_look_the_same(play, calls):
     assert play([face("s5", across=0.4 + n / 200) for n in range(30)]) == [S5]
     assert 2 <= calls["embed"] <= 3
-    assert calls["refine"] < 12
+    assert calls["_cells"] - calls["find"] < 15
 
 
 def test_known_face_is_followed_with_one_look(play, calls):
     play([face("s5", scale=1, across=0.4 + n / 100) for n in range(4)])
-    assert calls["_cells"] - calls["find"] <= calls["refine"] + 1
+    assert (calls["refine"], calls["_cells"] - calls["find"]) == (1, 2 + 3)
 
 
 def test_plain_stranger_is_seldom_embedded_but_a_near_match_on_every_frame(
