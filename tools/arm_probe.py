@@ -18,6 +18,11 @@ from accessd.config.loading import load
 from accessd.recognition import stills
 from accessd.recognition.engine import open_engine
 from accessd.store.database import Database
+from accessd.vision import models
+from accessd.vision.faces import Embedder
+from accessd.vision.graphs.forms import INT8
+from accessd.vision.network import Network
+from accessd.vision.sface import SFace
 
 
 def probe(scene: Path, door: Path) -> dict[str, Any]:
@@ -30,6 +35,9 @@ def probe(scene: Path, door: Path) -> dict[str, Any]:
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     run("init", door)
+    # In integers, a last bit that differs in the picture grows into a whole step of rounding.
+    floats = "recognition:\n  allow_int8: false\n"
+    config.write_text(config.read_text().replace("recognition:\n", floats))
     people = sorted((scene / "staff").iterdir())
     enrolled = [run("enroll", p.name, *sorted(p.iterdir()), "--consent", "test")[0] for p in people]
     photos = sorted((scene / "probes").iterdir())
@@ -40,15 +48,21 @@ def probe(scene: Path, door: Path) -> dict[str, Any]:
         events += [event for clip in sorted(scene.glob("clip*")) for event in run("replay", clip)]
     with Database(door / "state") as db:
         engine = open_engine(load(config), db)
-    images = (numpy.asarray(cv2.imread(str(photo))) for photo in photos)
-    vectors = [stills.probe(image, engine.detector, engine.embedder)[0] for image in images]
+    images = [numpy.asarray(cv2.imread(str(photo))) for photo in photos]
+    published = models.read(models.SFACE, load(config).recognition.models_folder)
+
+    def embeddings(embedder: Embedder) -> list[list[float]]:
+        vectors = (stills.probe(image, engine.detector, embedder)[0] for image in images)
+        return [vector.tolist() for vector in vectors if not isinstance(vector, str)]
+
     return {
         "machine": f"{platform.machine()}, Python {platform.python_version()}, "
         f"NumPy {numpy.__version__}, OpenCV {cv2.__version__}",
         "enrol": [(each["id"], each["result"], each["faces"]) for each in enrolled],
         "identify": [(each["person"], each["reason"]) for each in identified],
         "replay": [(e["type"], e["person"], e["reason"], e.get("position_s")) for e in events],
-        "embeddings": [vector.tolist() for vector in vectors if not isinstance(vector, str)],
+        "embeddings": embeddings(engine.embedder),
+        "int8": embeddings(SFace(Network(INT8.of(published), threads=1))),
     }
 
 

@@ -25,6 +25,7 @@ from accessd.demo import orl
 
 ROOT = Path(__file__).absolute().parent.parent
 TOLERANCE = 1e-3
+INT8_COSINE = 0.99
 STAFF, STRANGERS = ("s1", "s2", "s3", "s4"), ("s5", "s6")
 CPUINFO = (
     "processor\t: {}\nCPU implementer\t: 0x41\nCPU architecture: 8\nCPU variant\t: 0x0\n"
@@ -139,7 +140,10 @@ def compare(ours: dict[str, Any], theirs: dict[str, Any], target: Target) -> boo
     gap = max(float(np.abs(np.subtract(*pair)).max()) for pair in pairs)
     decisions = f"{' and '.join(differing)} DIFFER" if differing else "the same decisions"
     print(f"{target.cpu}, {theirs['machine']}: {decisions}, embeddings within {gap:.1e}")
-    return not differing and gap <= TOLERANCE
+    in_integers = zip(ours["embeddings"], theirs["int8"], strict=True)
+    cosine = min(float(np.dot(*pair)) for pair in in_integers)
+    print(f"  its int8 form is at a cosine of {cosine:.4f} or more to this machine's floats")
+    return not differing and gap <= TOLERANCE and cosine >= INT8_COSINE
 
 
 def run(*command: object, **environment: str) -> str:
