@@ -7,6 +7,7 @@ import numpy as np
 
 from accessd.config.settings import RecognitionSettings
 from accessd.hardware.frames import Frame
+from accessd.recognition.tracking import GONE_S
 from accessd.vision import geometry
 from accessd.vision.faces import Detector, Face, Image
 
@@ -26,16 +27,24 @@ class Lookout:
         self._detector = detector
         self._faces: list[Face] = []
         self._cells: Image = np.empty(0)
-        self._searched_s = -math.inf
+        self._searched_s = self._unsettled_s = -math.inf
 
     def close_px(self, frame: Frame) -> float:
         return self._settings.close * float(max(frame.image.shape[:2]))
 
     def faces(self, frame: Frame) -> list[Face]:
-        """In a still scene, the very ones that the last search found."""
-        cells = self._cells_of(frame)
-        if frame.time_s - self._searched_s >= HEARTBEAT_S or self._has_changed(cells):
-            self._faces, self._cells, self._searched_s = self._search(frame), cells, frame.time_s
+        """In a still scene, the very ones that the last search found.
+
+        One search can miss a face, and a stranger who is missed lets in the colleague behind. So
+        searching goes on for a while after faces have moved, come or gone.
+        """
+        cells, now_s = self._cells_of(frame), frame.time_s
+        changed, unsettled = self._has_changed(cells), now_s - self._unsettled_s <= GONE_S
+        if changed or unsettled or now_s - self._searched_s >= HEARTBEAT_S:
+            faces = self._search(frame)
+            if (changed and faces) or len(faces) != len(self._faces):
+                self._unsettled_s = now_s
+            self._faces, self._cells, self._searched_s = faces, cells, now_s
         return self._faces
 
     def _search(self, frame: Frame) -> list[Face]:

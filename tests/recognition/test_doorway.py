@@ -1,5 +1,6 @@
 """Scenes made of ORL faces, through `replay` with the real models. s5 and s6 are enrolled."""
 
+import itertools
 from collections import Counter
 
 import cv2
@@ -193,8 +194,21 @@ def test_someone_admitted_is_not_embedded_again_while_they_look_the_same(play, c
 
 
 def test_known_face_is_followed_with_one_look(play, calls):
-    play([face("s5", scale=1, across=0.4 + n / 100) for n in range(4)])
+    play([face("s5", across=0.4 + n / 100) for n in range(4)])
     assert (calls["refine"], calls["_cells"] - calls["find"]) == (1, 2 + 3)
+
+
+@pytest.mark.parametrize("missed", [1, 8, 13, 14])
+def test_one_search_that_misses_the_face_in_front_opens_nothing(play, monkeypatch, missed):
+    searches, find = itertools.count(1), YuNet.find
+
+    def flaky(*given):
+        faces = sorted(find(*given), key=lambda face: face.size)
+        return faces[:-1] if next(searches) == missed else faces
+
+    monkeypatch.setattr(YuNet, "find", flaky)
+    assert play([pair("s26", "s5")] * 45) == [STRANGER]
+    assert next(searches) > missed
 
 
 def test_plain_stranger_is_seldom_embedded_but_a_near_match_on_every_frame(
