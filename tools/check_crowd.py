@@ -17,7 +17,7 @@ from accessd.config.settings import CameraSettings
 from accessd.evaluation.rig import Rig
 from accessd.hardware.cameras import open_replay
 from accessd.hardware.frames import Frame
-from accessd.recognition import doorway, lookout
+from accessd.recognition import doorway, lookout, quality
 from accessd.recognition.matcher import Matcher
 from accessd.recognition.tracking import Track
 from accessd.recognition.visit import Visit
@@ -45,18 +45,26 @@ def main(video: Path) -> None:
         patch.object(doorway, "FRAME_GAP_S", 0),
         patch.object(lookout, "HEARTBEAT_S", 0),
         patch.object(yunet, "SEARCH_FACE_PX", math.inf),
+        patch.object(quality, "UNCHANGED", math.inf),
         patch.object(yunet, "SURE_SCORE", math.inf),
     ):
         full = judged(video, rig)
     lost = 0
     for visit in full:
         assert visit.last_embedded
-        near = (each for each in ours if abs(each.seen.time_s - visit.seen.time_s) <= SAME_TIME_S)
-        likeness = max((each.approach.likeness(visit.last_embedded[1]) for each in near), default=0)
-        lost += likeness < rig.engine.calibration.same_person
-        print(f"until {visit.seen.time_s:4.1f} s: the door's own approach is {likeness:.2f} alike")
+        vector, until_s = visit.last_embedded[1], visit.seen.time_s
+        frames = sum(
+            each.approach.glimpses
+            for each in ours
+            if abs(each.seen.time_s - until_s) <= SAME_TIME_S
+            and each.approach.likeness(vector) >= rig.engine.calibration.same_person
+        )
+        lost += not frames
+        print(
+            f"until {until_s:4.1f} s: {visit.approach.glimpses:2} frames, and the door {frames:2}"
+        )
     print(f"The full search judges {len(full)} approaches, the door {len(ours)}; lost: {lost}")
-    sys.exit(lost > 0)
+    sys.exit(lost > 0 or not full)
 
 
 def judged(video: Path, rig: Rig) -> list[Visit]:

@@ -20,6 +20,7 @@ from accessd.vision.liveness import Liveness, surroundings
 from accessd.vision.sketch import sketch
 
 RUNS = 25
+SKETCH_PX = 160
 CAMERA_FPS = 30
 
 
@@ -46,12 +47,12 @@ class Stages:
 
 def time_stages(rig: Rig, width: int, height: int, people: int) -> Stages:
     detector, embedder, settings = rig.engine.detector, rig.engine.embedder, rig.settings
-    side = min(width, height, round(max(width, height) * max(2.5 * settings.close, 0.25)))
+    side = min(width, height, max(SKETCH_PX, max(width, height) // 4))
     rows, columns = (((room - side) // 2, (room - side + 1) // 2) for room in (height, width))
     image = np.pad(sketch(side), (rows, columns, (0, 0)), mode="edge")
-    frame, lookout = Frame(image, 0), Lookout(settings, detector)
+    frame, lookout = Frame(np.zeros_like(image), 0), Lookout(settings, detector)
     min_width_px = lookout.close_px(frame) * STILL_CLOSE
-    if not (faces := detector.find(image, min(min_width_px, side / 2))):
+    if not (faces := detector.find(image, side / 4)):
         raise AccessdError(f"No face shows in {width}x{height} pixels. Correct the camera's size.")
     face = detector.refine(image, faces[0]) or faces[0]
     aligned = geometry.align(image, face)
@@ -60,6 +61,7 @@ def time_stages(rig: Rig, width: int, height: int, people: int) -> Stages:
     others = np.random.default_rng(0).standard_normal((people, 1, len(vector)), np.float32)
     matcher.gallery.put_all(range(people), others)
     liveness = Liveness(rig.runtime) if settings.liveness else None
+    lookout.faces(frame)
     return Stages(
         median_s(lambda: lookout.faces(frame)),
         median_s(lambda: detector.find(image, min_width_px)),

@@ -1,6 +1,7 @@
 """The built-in models, each prepared once for this machine and kept."""
 
 import contextlib
+import ctypes
 import re
 import tempfile
 import zlib
@@ -31,16 +32,26 @@ class Runtime:
 
     def load(self, model: Model) -> Network:
         published = models.read(model, self.models_dir)
-        # One file for each family, so that a setting and its opposite can be compared at no cost.
-        floats_only = model is models.SFACE and not self.allow_int8
-        family = f"prepared-{model.sha256[0][:8]}{'f' * floats_only}"
-        stem = f"{family}-{RECIPE}-{_machine()}"
+        family = f"prepared-{model.sha256[0][:8]}"
+        edition = f"{family}-{RECIPE}-{_machine()}"
+        # Both are kept, so that a trial of the other setting leaves the door's own graph alone.
+        stem = f"{edition}-{'floats' if model is models.SFACE and not self.allow_int8 else 'any'}"
         for cached in self.cache_dir.glob(f"{stem}-*.onnx"):
             form = cached.name.split("-")[-2]
             with contextlib.suppress(FileNotFoundError):  # another process has replaced it
                 if cached.name == _cache_name(stem, form, graph := cached.read_bytes()):
-                    self.forms[model] = form
-                    return Network(graph, self.threads)
+                    break
+        else:
+            form, graph = self._prepared(model, published)
+            with contextlib.suppress(OSError):  # on a full disk, a slow start is better than none
+                for old in self.cache_dir.glob(f"{family}-*.onnx"):
+                    if old.name.startswith(stem) or not old.name.startswith(edition):
+                        old.unlink(missing_ok=True)
+                self._keep(graph, _cache_name(stem, form, graph))
+        self.forms[model] = form
+        return Network(graph, self.threads)
+
+    def _prepared(self, model: Model, published: bytes) -> tuple[str, bytes]:
         # Importing onnx costs more than a cached start.
         from accessd.vision.graphs.forms import FORMS, INT8
         from accessd.vision.tuning import fastest
@@ -48,15 +59,12 @@ class Runtime:
         best, graph = fastest(
             published, [f for f in FORMS[model] if f is not INT8 or self.allow_int8]
         )
-        with contextlib.suppress(OSError):  # on a full disk, a slow start is better than none
-            self._keep(graph, _cache_name(stem, best.name, graph), family)
-        self.forms[model] = best.name
-        return Network(graph, self.threads)
+        # glibc would keep the losers' 100 MB for as long as the door runs.
+        with contextlib.suppress(AttributeError):
+            ctypes.CDLL(None).malloc_trim(0)
+        return best.name, graph
 
-    def _keep(self, graph: bytes, name: str, family: str) -> None:
-        for outdated in self.cache_dir.glob(f"{family}-*.onnx"):
-            if outdated.name != name:
-                outdated.unlink()
+    def _keep(self, graph: bytes, name: str) -> None:
         with tempfile.TemporaryDirectory(dir=self.cache_dir) as scratch:
             draft = Path(scratch, name)
             draft.write_bytes(graph)
@@ -66,8 +74,11 @@ class Runtime:
 
 def _machine() -> str:
     """An SD card can move to another Pi, where another form is fastest, or one goes wrong."""
-    abilities = re.findall(r"(?m)^(?:flags|Features)\s*:(.*)", Path("/proc/cpuinfo").read_text())
-    return f"{zlib.crc32(f'{onnxruntime.__version__}{abilities[:1]}'.encode()):08x}"
+    traits = [onnxruntime.__version__]
+    with contextlib.suppress(OSError):
+        processor = Path("/proc/cpuinfo").read_text()
+        traits += sorted(set(re.findall(r"(?m)^(?:flags|Features|CPU part)\s*:(.*)", processor)))
+    return f"{zlib.crc32(str(traits).encode()):08x}"
 
 
 def _cache_name(stem: str, form: str, graph: bytes) -> str:

@@ -21,8 +21,8 @@ WINDOW_PX = 128
 WINDOW_SPAN = 1.6
 # Where the landmarks are put for the last look: YuNet is most exact on an upright face this large.
 UPRIGHT: Floats = ((geometry.TEMPLATE - (56, 60)) * 0.8 + WINDOW_PX / 2).astype(np.float32)
-# To follow a face, that look alone will do: if the face is plain, and its landmarks are this near to
-# where they were expected, in face sizes. Starting from the search's landmarks, it costs accuracy.
+# To follow a face, that look alone will do: if the face is plain, and its landmarks are this near
+# to where they were expected, in face sizes. From the search's landmarks, it would cost accuracy.
 SURE_SCORE = 0.9
 MAX_SURPRISE = 0.06
 
