@@ -40,10 +40,10 @@ class Scene:
 
 
 class World:
-    """All the sets as one crowd."""
+    """All the sets as one crowd. As at a door, the fit may be from another form than the tries."""
 
-    def __init__(self, faces: Path, engine: Engine) -> None:
-        self._faces, self._engine = faces, engine
+    def __init__(self, faces: Path, engine: Engine, fitted_with: Engine) -> None:
+        self._faces, self._engine = faces, fitted_with
         self._sets = {name: research_data.read(faces, name, engine) for name in SETS}
         self.photos = [
             replace(photo, person=f"{name}/{photo.person}")

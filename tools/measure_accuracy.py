@@ -48,11 +48,11 @@ STOCK = {"opencv": 0.363, "face_recognition": -0.6}  # a cosine; a distance, neg
 @click.option("--detector", default="yunet")
 @click.option("--splits", default=3, help="How often to halve the people. Each takes 3 minutes.")
 @click.option("--peers/--no-peers", "with_peers", default=True)
-@click.option("--int8/--no-int8", default=True, help="Whether SFace may take that form.")
+@click.option("--int8/--no-int8", default=False, help="Try, but never fit, with that form.")
 def main(faces: Path, detector: str, splits: int, with_peers: bool, int8: bool) -> None:
     engine = Rig.built_in(detector, allow_int8=int8).engine
     print("SFace's form:", engine.form)
-    world = World(faces, engine)
+    world = World(faces, engine, Rig.built_in(detector, allow_int8=False).engine)
     crowd, halves = world.crowd, list(world.halves(splits))
     print(
         "Thresholds at 100:", [round(half.calibration.threshold(100, RATE), 3) for half in halves]
