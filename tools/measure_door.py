@@ -66,9 +66,10 @@ def main(count: int) -> None:
         for n in range(CYCLE_FRAMES * CYCLES):
             frame = orl.frame(photos[0]) if n % CYCLE_FRAMES < FACE_FRAMES else orl.empty_frame()
             cv2.imwrite(str(frames / f"{n}.jpg"), frame)
-        enroller = Enroller(desk)
-        assert enroller.engine
-        fill(desk, enroller.engine.embedder, count - 1)
+        engine = Enroller(desk).engine
+        assert engine
+        fill(desk, engine.embedder, count - 1)
+        enroller = Enroller(desk)  # with everyone loaded, which is not the door's time
         service, watch = Service(lambda: desk.settings), Stopwatch()
         timing = pool.submit(measure, desk, enroller, photos[:3], watch)
         timing.add_done_callback(lambda _: service.stop())

@@ -1,7 +1,10 @@
 """The engine and the stored gallery, put together for the daemon and the commands alike."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
+
+import numpy as np
 
 from accessd.config.settings import Settings
 from accessd.core.events import Reason
@@ -12,10 +15,11 @@ from accessd.recognition.engine import open_engine, runtime_for
 from accessd.recognition.matcher import Matcher
 from accessd.store import engines, faces, people
 from accessd.store.database import Database
-from accessd.vision.faces import Image
+from accessd.vision.faces import Floats, Image
 from accessd.vision.liveness import Liveness
 
 T = TypeVar("T")
+BATCH = 500  # people
 
 
 class Pipeline:
@@ -33,17 +37,25 @@ class Pipeline:
 
     def refresh(self) -> None:
         """Take in whoever has changed. The revoked stay: the log names them when they try."""
-        db, engine, gallery = self._db, self.engine, self.matcher.gallery
+        db, engine = self._db, self.engine
         changed, revision = people.changed_since(db, self._revision)
         if changed and (keys := faces.unembedded(db, engine.embedder.name, self._revision)):
             new = templates.embed_crops(db, keys, engine.detector, engine.embedder, self._ticking)
             templates.save_all(db, new, engine.embedder)
-        for person in self._ticking(changed):
-            if vectors := templates.of_person(db, person.key, engine.embedder):
-                gallery.put(person.key, vectors)
-            else:
-                gallery.remove(person.key)
+        for first in range(0, len(changed), BATCH):
+            self._load([person.key for person in changed[first : first + BATCH]])
         self._revision = revision
+
+    def _load(self, keys: list[int]) -> None:
+        """Those with as many faces go in together: one by one, a large site takes seconds."""
+        by_count: defaultdict[int, dict[int, list[Floats]]] = defaultdict(dict)
+        for key in self._ticking(keys):
+            if vectors := templates.of_person(self._db, key, self.engine.embedder):
+                by_count[len(vectors)][key] = vectors
+            else:
+                self.matcher.gallery.remove(key)
+        for group in by_count.values():
+            self.matcher.gallery.put_all(list(group), np.array(list(group.values())))
 
     def _ticking(self, items: Iterable[T]) -> Iterator[T]:
         for item in items:
