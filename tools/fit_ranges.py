@@ -55,7 +55,7 @@ def samples(faces: Path, detector: Detector) -> Iterator[Image]:
             image = photos.decode(photos.read(files[0]))
             for face in stills.prominent_faces(image, detector)[:1]:
                 aligned = geometry.align(image, face)
-                grey = cv2.cvtColor(cv2.cvtColor(aligned, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+                grey = cv2.cvtColor(geometry.grey(aligned), cv2.COLOR_GRAY2BGR)
                 yield from (aligned, grey, aligned // 2)
 
 

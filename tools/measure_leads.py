@@ -11,12 +11,10 @@ import click
 
 from accessd.admin.investigation import MAX_LEADS
 from accessd.config.settings import RecognitionSettings
-from accessd.recognition.engine import built_in_engine
+from accessd.evaluation.rig import Rig
 from accessd.recognition.matcher import Matcher
-from accessd.trials.cache import cache_folder
 from accessd.trials.survey import survey
 from accessd.vision.albums import read_album
-from accessd.vision.runtime import Runtime
 
 GALLERIES, STRANGERS = 20, 500
 
@@ -26,7 +24,7 @@ GALLERIES, STRANGERS = 20, 500
 @click.option("--enrolled", default=100, show_default=True)
 def main(faces: Path, enrolled: int) -> None:
     settings, chance, albums = RecognitionSettings(), random.Random(0), defaultdict(list)
-    engine = built_in_engine("yunet", Runtime(settings.models_folder, cache_folder(), 1))
+    engine = Rig.built_in().engine
     for photo in survey(read_album(faces).people, engine):
         albums[photo.person].append(photo.reading)
     fit = [name for name, album in albums.items() if album[1:] and album[0].enrollable]

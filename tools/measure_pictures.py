@@ -31,7 +31,7 @@ SPOILERS: dict[str, tuple[Callable[[Image], Image], str]] = {
 def main() -> None:
     settings, chance = RecognitionSettings(), np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as cache:
-        detector = open_detector("yunet", Runtime(settings.models_folder, Path(cache), 1))
+        detector = open_detector("yunet", Runtime.of(settings, Path(cache)))
     for folder in map(Path, sys.argv[1:]):
         people = [sorted(person.iterdir()) for person in sorted(folder.iterdir())]
         photos = [photo for each in people for photo in each[:: -(len(each) // -PHOTOS_EACH)]]

@@ -26,6 +26,7 @@ from accessd.admin.enrolment import Enroller
 from accessd.config.loading import load
 from accessd.core.events import EventType
 from accessd.demo import orl
+from accessd.hardware.recordings import Replay, open_reel
 from accessd.store import log
 
 RUNS = 5
@@ -55,10 +56,9 @@ def main(video: Path, count: int) -> None:
 
 
 def looped(video: Path, folder: Path) -> Path:
-    source, path = cv2.VideoCapture(str(video)), folder / "loop.mp4"
-    frames = []
-    while (read := source.read())[0]:
-        frames.append(cv2.resize(read[1], (640, 480)))
+    with closing(Replay(open_reel(video))) as source:
+        frames = [cv2.resize(frame.image, (640, 480)) for frame in iter(source.read, None)]
+    path = folder / "loop.mp4"
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 30, (640, 480))
     for number in range(VIDEO_S * 30):
         writer.write(frames[number % len(frames)])

@@ -14,6 +14,7 @@ from accessd.cli.common import (
     report,
     table,
 )
+from accessd.core.people import MAX_PEOPLE
 
 DEFAULT_PEOPLE = 100
 STAGES = {
@@ -30,7 +31,7 @@ STAGES = {
 @click.command(cls=Command)
 @click.option(
     "--people",
-    type=click.IntRange(1, 10_000),
+    type=click.IntRange(1, MAX_PEOPLE),
     metavar="N",
     help=f"As if this many were enrolled. [default: the door's own, or {DEFAULT_PEOPLE}]",
 )

@@ -42,7 +42,7 @@ class Sample:
     def of(cls, image: Image, detector: Detector | None, close: float) -> "Sample":
         faces = stills.prominent_faces(image, detector) if detector else []
         face = next((face for face in faces if face.width >= close * max(image.shape[:2])), None)
-        grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+        grey = geometry.grey(image)
         grey = geometry.scaled(grey, min(SIDE_PX / max(grey.shape), 1))
         judged = face and quality.aligned_or_flaw(image, face)
         return cls(

@@ -75,7 +75,7 @@ def aligned_or_flaw(image: Image, face: Face) -> Image | Reason:
 
 
 def middle(aligned: Image) -> Image:
-    return cv2.cvtColor(aligned[MIDDLE], cv2.COLOR_BGR2GRAY)
+    return geometry.grey(aligned[MIDDLE])
 
 
 def looks_unchanged(aligned: Image, earlier: Image) -> bool:

@@ -33,7 +33,7 @@ class Cascade(threading.local):
 
     def find(self, image: Image, min_width_px: float) -> list[Face]:
         factor = min(1, SEARCH_FACE_PX / min_width_px)
-        grey = cv2.cvtColor(geometry.scaled(image, factor), cv2.COLOR_BGR2GRAY)
+        grey = geometry.grey(geometry.scaled(image, factor))
         pad = max(grey.shape) // 16  # the square is wider than a passport crop
         grey = cv2.copyMakeBorder(grey, pad, pad, pad, pad, cv2.BORDER_REPLICATE)
         side = int(min_width_px * factor / BOX[2])
@@ -43,7 +43,7 @@ class Cascade(threading.local):
 
     def refine(self, image: Image, face: Face) -> Face | None:
         window, *back = geometry.window(image, face, WINDOW_SPAN, WINDOW_PX)
-        grey = cv2.cvtColor(window, cv2.COLOR_BGR2GRAY)
+        grey = geometry.grey(window)
         least = WINDOW_PX // 2
         squares = self._faces.detectMultiScale(grey, 1.05, 4, minSize=(least, least))
         if not len(squares):

@@ -8,6 +8,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from accessd.vision import geometry
 from accessd.vision.faces import Embedding, Floats, Image, unit
 
 COMPONENTS = 80
@@ -17,7 +18,7 @@ SIZE_PX = (40, 48)
 
 def normalised(aligned: Image) -> Floats:
     """Pixels as a unit vector, with contrast evened out region by region against uneven light."""
-    grey = cv2.cvtColor(aligned[INNER_FACE], cv2.COLOR_BGR2GRAY)
+    grey = geometry.grey(aligned[INNER_FACE])
     small = cv2.resize(grey, SIZE_PX, interpolation=cv2.INTER_AREA)
     even = cv2.createCLAHE(4, (3, 3)).apply(small).astype(np.float32)
     smooth = cv2.GaussianBlur(even, (0, 0), 0.8)  # forgives a pixel of misalignment

@@ -1,6 +1,5 @@
 """One ONNX graph as an onnxruntime session."""
 
-from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -10,7 +9,7 @@ from accessd.vision.faces import Floats, Image
 
 
 class Network:
-    def __init__(self, graph: bytes | Path, threads: int) -> None:
+    def __init__(self, graph: bytes, threads: int) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3

@@ -36,11 +36,8 @@ class Runtime:
         edition = f"{family}-{RECIPE}-{_machine()}"
         # Both are kept, so that a trial of the other setting leaves the door's own graph alone.
         stem = f"{edition}-{'floats' if model is models.SFACE and not self.allow_int8 else 'any'}"
-        for cached in self.cache_dir.glob(f"{stem}-*.onnx"):
-            form = cached.name.split("-")[-2]
-            with contextlib.suppress(FileNotFoundError):  # another process has replaced it
-                if cached.name == _cache_name(stem, form, graph := cached.read_bytes()):
-                    break
+        if cached := self._cached(stem):
+            form, graph = cached
         else:
             form, graph = self._prepared(model, published)
             with contextlib.suppress(OSError):  # on a full disk, a slow start is better than none
@@ -50,6 +47,14 @@ class Runtime:
                 self._keep(graph, _cache_name(stem, form, graph))
         self.forms[model] = form
         return Network(graph, self.threads)
+
+    def _cached(self, stem: str) -> tuple[str, bytes] | None:
+        for file in self.cache_dir.glob(f"{stem}-*.onnx"):
+            form = file.name.split("-")[-2]
+            with contextlib.suppress(FileNotFoundError):  # another process has replaced it
+                if file.name == _cache_name(stem, form, graph := file.read_bytes()):
+                    return form, graph
+        return None
 
     def _prepared(self, model: Model, published: bytes) -> tuple[str, bytes]:
         # Importing onnx costs more than a cached start.
