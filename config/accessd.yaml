@@ -4,6 +4,9 @@
 # something that is off unless you set it. Paths are relative to this file. After a change, reload with
 # `systemctl reload accessd` or SIGHUP. `hardware`, `state_dir` and `door.id` need a restart.
 
+# A hub's file is config/hub.yaml.
+#role: door
+
 door:
   # Names the door in events and MQTT topics.
   id: front
@@ -170,3 +173,7 @@ mqtt:
   # For a broker that asks for a client certificate.
   #? cert_file: /etc/accessd/front.pem
   #? key_file: /etc/accessd/secrets/front.key
+  # Home Assistant finds the door under this topic. See docs/mqtt.md.
+  #discovery_prefix: homeassistant
+  # Lets it unlock. It cannot sign, so anyone whom the broker lets publish there can unlock too.
+  #home_assistant_unlock: false

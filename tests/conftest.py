@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from accessd.vision import models
 from accessd.vision.runtime import Runtime
+from tests.office import Office
 from tests.support import FAKES, MODELS, Daemon, FakePi, Mosquitto, Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -57,6 +58,13 @@ def broker(tmp_path):
     broker = Mosquitto(tmp_path)
     yield broker
     broker.stop()
+
+
+@pytest.fixture
+def office(tmp_path, broker, runtime):
+    office = Office(tmp_path, broker.start(), runtime.cache_dir)
+    yield office
+    office.close()
 
 
 @pytest.fixture

@@ -80,10 +80,10 @@ def orl_album(folder, subjects, photos=7):
 class Site:
     """A door made by `accessd init`. Liveness is off, since the tests' faces are photos."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
         self.folder, self.config = folder, folder / "accessd.yaml"
         self.state = folder / "state"
-        assert CliRunner().invoke(main, ["init", str(folder)]).exit_code == 0
+        assert CliRunner().invoke(main, ["init", str(folder), *options]).exit_code == 0
         # Whether this machine's clock is synchronised must not change a result.
         self.set(recognition={"liveness": False}, calendar={"trust": [], "time_zone": "UTC"})
 
@@ -250,11 +250,11 @@ class FakePi:
 class Daemon:
     """The installed command, in a process of its own."""
 
-    def __init__(self, site, environment, stderr=None, under=()):
+    def __init__(self, site, environment, stderr=None, under=(), verb="run"):
         self.log = site.folder / "daemon.log"
         with self.log.open("a") as file:
             self.process = subprocess.Popen(
-                [*under, ACCESSD, "-c", site.config, "run"],
+                [*under, ACCESSD, "-c", site.config, verb],
                 env=os.environ | environment,
                 stderr=stderr or file,
             )

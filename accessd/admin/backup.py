@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from accessd.admin import rollback
+from accessd.admin import founding, rollback
 from accessd.admin.desk import Desk, author
 from accessd.config.settings import Settings
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
-from accessd.store import archive, files, log, people, state
+from accessd.store import archive, files, log, people, site, state
 from accessd.store.database import KEY_NAME, NAME, Database
 from accessd.store.secret import Secret
 
@@ -30,6 +30,7 @@ class Restored:
     backup: Backup
     onto_blank: bool
     changes: list[rollback.Change]
+    founds_a_site: bool = False
 
 
 def check_destination(desk: Desk, path: Path) -> None:
@@ -71,18 +72,29 @@ def restore(
         archive.unpack(path, passphrase, folder)
         with Database(folder, outbox=bool(settings.mqtt.host)) as old:
             backup = _described(old)
+            is_a_doors = site.hub(old) is None
+            if not (is_a_doors or settings.is_hub):
+                raise AccessdError("That is a hub's backup. Restore it there, and pair this door.")
             detail = {"backup_time": backup.time.isoformat(timespec="seconds")}
             if _has_database(home):
                 with Database.of(settings) as live:
                     _mend_key(live, old.secret, dry_run=dry_run)
-                    if people.changed_since(live, 0)[0]:
+                    if (
+                        people.changed_since(live, 0)[0]
+                        or site.is_paired(live)
+                        or site.standings(live)
+                    ):
                         desk = Desk(settings, live, author())
                         changes = rollback.roll_back(desk, old, detail, faces_of, dry_run=dry_run)
                         return Restored(backup, False, changes)
+            founds = is_a_doors and settings.is_hub
             if not dry_run:
                 with files.run_lock(home):
-                    _take_over(Desk(settings, old, author()), detail)
-    return Restored(backup, True, [])
+                    desk = Desk(settings, old, author())
+                    if founds:
+                        founding.found(desk, backup.door)
+                    _take_over(desk, detail)
+    return Restored(backup, True, [], founds)
 
 
 def _described(db: Database) -> Backup:

@@ -47,6 +47,7 @@ def calibrate(
     *,
     cached: bool = True,
 ) -> Calibrated:
+    desk.check_editable()
     recognition, enrolled = desk.settings.recognition, people.count(desk.db)
     if recognition.engine == "onnx" and not recognition.embedder:
         raise AccessdError(

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import combinations
 
+from accessd.admin import standing
 from accessd.admin.desk import Desk
+from accessd.admin.standing import Profile
 from accessd.admin.times import time_in_words, validity_in_words
 from accessd.core.clock import Moment
 from accessd.core.events import Reason
@@ -14,7 +16,7 @@ from accessd.core.people import Person
 from accessd.core.policy import Claim, Verdict, decide
 from accessd.core.rights import CARD, FACE, PIN, Cardholder, Credential, Roster
 from accessd.core.rules import Mode, Rules
-from accessd.store import rights, state
+from accessd.store import rights
 
 NAMES = {FACE: "face", CARD: "card", PIN: "PIN", Credential.DURESS_PIN: "duress PIN"}
 BECAUSE = {
@@ -37,18 +39,31 @@ BECAUSE = {
 @dataclass(frozen=True)
 class Finding:
     person: Person
+    door: str
     time: datetime
     reason: Reason | None  # why not, if they may not enter
     ways: list[tuple[Credential, ...]]
     lines: list[str]
-    summary: str  # for a page that shows who and when by itself
+    verdict: str  # how the first line ends, for a page that shows who and where by itself
 
 
-def check(desk: Desk, person_id: str, at: datetime | None) -> Finding:
-    """The door's own policy decides. A given time counts as read from a trusted clock."""
-    person, rules, present = desk.person(person_id), desk.settings.rules(), desk.now()
+def check(
+    desk: Desk, person_id: str, at: datetime | None, door: str | None = None
+) -> list[Finding]:
+    """One for each door. A given time counts as read from a trusted clock."""
+    person = desk.person(person_id)
+    return [_at_one(desk, person, at, profile) for profile in standing.profiles(desk, door)]
+
+
+def _at_one(desk: Desk, person: Person, at: datetime | None, profile: Profile) -> Finding:
+    """The door's own policy decides."""
+    # Where the door names no zone, a hub takes it to have its own.
+    calendar = profile.calendar.model_copy(
+        update={"time_zone": profile.calendar.time_zone or desk.settings.calendar.time_zone}
+    )
+    rules, present = profile.door.rules(calendar), desk.now()
     now = replace(present, wall=at, trusted=True) if at else present
-    roster, lockdown = rights.roster(desk.db, person), state.memory(desk.db).lockdown
+    roster, lockdown = rights.roster(desk.db, person), profile.lockdown
     holder, local = roster.holders[person.key], now.wall.astimezone(rules.calendar.zone)
 
     def verdict(shown: tuple[Credential, ...]) -> tuple[Verdict, Reason]:
@@ -56,7 +71,7 @@ def check(desk: Desk, person_id: str, at: datetime | None) -> Finding:
         decision = decide(claim, roster, rules, now, lockdown=lockdown)
         return decision.verdict, decision.reason
 
-    usable = _usable(desk, holder)
+    usable = _usable(profile, holder)
     enough = 1 if rules.mode_at(now) is Mode.ANY else 2
     granted = [way for way in combinations(usable, enough) if verdict(way)[0] is Verdict.GRANTED]
     ways = [way for way in granted if not (rules.watch_only and FACE in way)]
@@ -65,23 +80,21 @@ def check(desk: Desk, person_id: str, at: datetime | None) -> Finding:
     reason = None
     if ways:
         means = ", or ".join(" and ".join(NAMES[each] for each in way) for way in ways)
-        headline = f"{who} may enter {where}, with {means}."
-        summary = f"They may enter {rules.id} now, with {means}."
+        ending = f", with {means}."
     else:
         outcome, reason = verdict(usable or (FACE,))
         reason = reason if usable or outcome is Verdict.DENIED else Reason.NO_CREDENTIAL
         reason = Reason.WATCH_ONLY if granted else reason
-        headline = f"{who} may not enter {where}: {BECAUSE[reason]}."
-        summary = f"They may not enter {rules.id} now: {BECAUSE[reason]}."
+        ending = f": {BECAUSE[reason]}."
+    headline = f"{who} may {'not ' if reason else ''}enter {where}{ending}"
     lines = [headline, *_rights(holder, roster, rules, now), *_door(rules, now)]
     if not present.trusted and roster.refusal(holder, rules, present) is Reason.CLOCK_UNTRUSTED:
         lines.append("Until the door's clock is trusted they are refused. See `accessd clock`.")
-    return Finding(person, local, reason, ways, lines, summary)
+    return Finding(person, rules.id, local, reason, ways, lines, ending)
 
 
-def _usable(desk: Desk, holder: Cardholder) -> tuple[Credential, ...]:
-    hardware = desk.settings.hardware
-    readable = {FACE: True, CARD: hardware.takes_cards, PIN: hardware.takes_pins}
+def _usable(profile: Profile, holder: Cardholder) -> tuple[Credential, ...]:
+    readable = {FACE: True, CARD: profile.takes_cards, PIN: profile.takes_pins}
     return tuple(each for each in holder.credentials if readable.get(each))
 
 

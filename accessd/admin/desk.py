@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from accessd.admin import clock
 from accessd.config.settings import Settings
 from accessd.core.clock import Moment, Source, Trust
-from accessd.core.errors import AccessdError, NotFoundError
+from accessd.core.errors import AccessdError, NotFoundError, ReadOnlyError
 from accessd.core.events import Detail, Event, EventType, Reason
 from accessd.core.people import Person, Status, label
 from accessd.core.rights import Cardholder
 from accessd.hardware import clocks
-from accessd.store import erasures, log, people, state
+from accessd.store import erasures, log, people, site, state
 from accessd.store.database import Database
+
+THE_HUBS = ("person.", "face.", "credential.", "group.", "engine.")
 
 
 class ErasedError(NotFoundError):
@@ -61,10 +63,18 @@ class Desk:
         reason: Reason | None = None,
     ) -> Event:
         """Call it inside the transaction that makes the change."""
+        if what.startswith(THE_HUBS) and what is not EventType.PERSON_EXPORTED:
+            self.check_editable()  # here, so that no change can miss it
         detail = {"by": self.author, **(detail or {})}
         event = Event.at(self.now(), self.settings.door.id, what, person, reason, detail)
         log.append(self.db, event)
         return event
+
+    def check_editable(self) -> None:
+        if site.is_paired(self.db):
+            raise ReadOnlyError(
+                "This door is paired, so its people and groups are the hub's. Do that there."
+            )
 
     def present(self, person: Person) -> Person:
         """As they are now. Call it inside a transaction, where nobody else can write."""

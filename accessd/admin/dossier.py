@@ -66,7 +66,9 @@ def export(desk: Desk, person: Person, file: IO[bytes]) -> None:
         archive.writestr("person.json", json.dumps(record(desk, person), indent=2))
         archive.writestr("events.csv", table)
         for number, face in enumerate(faces.of_person(db, person.key), 1):
-            archive.writestr(name := f"faces/{number}.jpg", face.crop)
+            name = f"faces/{number}.jpg"
+            if face.crop:
+                archive.writestr(name, face.crop)
             templates[name] = {
                 embedder: [value for (value,) in struct.iter_unpack("<f", vector)]
                 for embedder, vector in faces.templates(db, face.key).items()

@@ -46,6 +46,7 @@ class Outcome:
 
 class Enroller:
     def __init__(self, desk: Desk, pipeline: Pipeline | None = None) -> None:
+        desk.check_editable()
         self._desk = desk
         self._pipeline: Pipeline | None
         try:

@@ -1,11 +1,11 @@
 """Erasing a face, or a whole person."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from accessd.admin.desk import Desk, ErasedError
 from accessd.core.events import EventType, Reason
 from accessd.core.people import Person
-from accessd.store import engines, erasures, faces, files, log, people, rights
+from accessd.store import engines, erasures, faces, files, log, rights
 from accessd.store.erasures import Receipt
 from accessd.store.snapshots import Snapshots
 
@@ -26,7 +26,6 @@ def erase_face(desk: Desk, person: Person, reason: Reason) -> int:
         person = desk.present(person)
         faces.end_consents(db, person, desk.now().wall, reason)
         if count := faces.remove_all(db, person):
-            people.update(db, person)
             erasures.note_traces(db)
             desk.record(EventType.FACE_ERASED, person, {"faces": count}, reason)
     return count
@@ -57,7 +56,8 @@ def erase(desk: Desk, person_id: str) -> Receipt:
 
 def _erase(desk: Desk, person: Person) -> Receipt:
     db = desk.db
-    times = [event.time for _, event in log.all_after(db, 0, log.Filter(person.key))]
+    desk.check_editable()
+    times = _times(desk, person)
     pictures = Snapshots(desk.settings.state_dir)
     snapshots = pictures.remove_near(times, NEAR)
     with db.transaction():
@@ -78,6 +78,16 @@ def _erase(desk: Desk, person: Person) -> Receipt:
     return receipt
 
 
+def remove(desk: Desk, person: Person) -> None:
+    """At a paired door, whose hub keeps the receipt. Expects the caller's transaction."""
+    Snapshots(desk.settings.state_dir).remove_near(_times(desk, person), NEAR)
+    erasures.remove(desk.db, person)
+
+
+def _times(desk: Desk, person: Person) -> list[datetime]:
+    return [event.time for _, event in log.all_after(desk.db, 0, log.Filter(person.key))]
+
+
 def finish(desk: Desk) -> None:
     files.clear_scratch(desk.settings.state_dir)
     erasures.clear_traces(desk.db)
@@ -90,6 +100,7 @@ def is_learnt(desk: Desk, person: Person) -> bool:
 
 def unbar(desk: Desk, person_id: str) -> None:
     """Lets an erased ID be used again. Nothing of the person comes back."""
+    desk.check_editable()
     with desk.db.transaction():
         for receipt in erasures.receipts(desk.db, person_id):
             desk.record(EventType.PERSON_UNBARRED, None, {"receipt": receipt.receipt})

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from accessd.admin import standing
 from accessd.admin.desk import Desk
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
@@ -50,6 +51,17 @@ def save(desk: Desk, name: str, doors: Sequence[str] | None, hours: Schedule | N
             terms = {"doors": ",".join(group.doors) or None, "hours": hours_in_words(hours)}
             desk.record(EventType.GROUP_CHANGED, None, {"group": group.name, **terms})
     return group
+
+
+def stray_doors(desk: Desk, doors: Sequence[str]) -> str | None:
+    """Says so if a group's doors look mistyped."""
+    known = [each.casefold() for each in standing.door_ids(desk)]
+    strays = [each for each in doors if each.casefold() not in known]
+    if desk.settings.is_hub:
+        return f"The site has no door named {', '.join(strays)}." if strays else None
+    if doors and len(strays) == len(doors):
+        return f"It does not open this door, which is {desk.settings.door.id}."
+    return None
 
 
 def remove(desk: Desk, name: str) -> Group:

@@ -47,6 +47,7 @@ class Importer:
     def __init__(
         self, desk: Desk, staff: Staff, *, pins: bool = False, look_alikes: Collection[str] = ()
     ) -> None:
+        desk.check_editable()
         self._desk, self._entries, self._pins = desk, staff.entries, pins
         self._look_alikes = {each.casefold() for each in look_alikes}
         listed = {entry.id.casefold() for entry in staff.entries}

@@ -10,6 +10,7 @@ from accessd.trials.survey import Progress, quietly
 
 def reembed(desk: Desk, progress: Progress = quietly) -> tuple[str, int]:
     """The embedder's name, and the number of faces that it had not seen."""
+    desk.check_editable()
     db, engine = desk.db, open_engine(desk.settings, desk.db)
     embedder = engine.embedder
     keys = faces.unembedded(db, embedder.name)

@@ -10,7 +10,7 @@ from accessd.core.errors import AccessdError
 from accessd.core.events import UNTRUSTED_CLOCK, Detail, EventType, Reason
 from accessd.core.people import Status
 from accessd.core.rights import Cardholder
-from accessd.store import log, people, rights, state
+from accessd.store import log, people, rights, site, state
 from accessd.store.snapshots import Snapshots
 
 # Further ahead than this, a stamp is from a clock that was wrong.
@@ -28,7 +28,8 @@ def purge(desk: Desk, *, tampered: bool = False) -> Purge:
     if not (now := desk.now()).trusted:
         raise AccessdError("Nothing is purged while the clock is not trusted. See `accessd clock`.")
     kept = timedelta(desk.settings.privacy.snapshot_days)
-    faces = _faces(desk, now.wall)
+    # A paired door does not see who comes in by the others.
+    faces = 0 if site.is_paired(desk.db) else _faces(desk, now.wall)
     snapshots = Snapshots(desk.settings.state_dir).remove_outside(now.wall - kept, now.wall + SLACK)
     with desk.db.transaction():
         state.save(desk.db, state.Purged(now.wall))
@@ -80,6 +81,8 @@ def _events(desk: Desk, now: datetime, *, tampered: bool) -> int:
             break
         if not doubtful:
             passed = seq
+    if site.is_paired(db):
+        passed = min(passed, site.progress(db).filed_seq)  # the rest have yet to reach the hub
     while count := log.remove_some(db, through=passed, checked=not tampered):
         purged += count
     if purged:

@@ -32,6 +32,7 @@ def roll_back(
 
     Faces go back only for the IDs in `faces_of`: one that was replaced may be somebody else's.
     """
+    desk.check_editable()
     _check_descends(desk.db, old)
     named = {desk.person(person_id).key for person_id in faces_of}
     changes = list(_groups(desk, old, dry_run=dry_run))

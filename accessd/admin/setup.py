@@ -1,4 +1,4 @@
-"""`init`: the settings and state directory of a simulated door."""
+"""`init`: the settings and state directory of a simulated door, or of a hub."""
 
 from pathlib import Path
 
@@ -24,18 +24,30 @@ recognition:
 hardware:
   driver: simulated
 """
+HUB_SETTINGS = """\
+# The hub of several doors. config/hub.yaml in the source explains its settings.
+
+role: hub
+state_dir: state
+
+recognition:
+  engine: {engine}
+
+mqtt:
+  host: localhost
+"""
 EIGENFACES = {
     "door": "  mode: face_and_pin  # eigenfaces are too weak to open a door alone\n",
     "recognition": "  liveness: false  # its models are a download\n",
 }
 
 
-def init(folder: Path, engine: str) -> Path:
+def init(folder: Path, engine: str, *, hub: bool = False) -> Path:
     file = folder / "accessd.yaml"
     if file.exists():
         raise AccessdError(f"{file} exists already. Edit it, or name another folder.")
     make_state_dir(folder / "state")
     Database(folder / "state").close()
     extras = EIGENFACES if engine == "eigenfaces" else dict.fromkeys(EIGENFACES, "")
-    file.write_text(SETTINGS.format(engine=engine, **extras))
+    file.write_text((HUB_SETTINGS if hub else SETTINGS).format(engine=engine, **extras))
     return file

@@ -61,6 +61,8 @@ class _Shot:
 
 
 def door_frames(settings: Settings, operator: str = "") -> Iterator[tuple[float, Image]]:
+    if settings.is_hub:
+        raise AccessdError("A hub has no camera, and no picture crosses the broker. Use photos.")
     control.ask(settings.state_dir, control.Request(command="watch"))  # says if none is running
     for image in viewfinder.pictures(settings.state_dir, operator):
         yield time.monotonic(), image

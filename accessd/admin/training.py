@@ -33,6 +33,7 @@ class Training:
 
 
 def train_eigenfaces(desk: Desk, folder: Path | None, progress: Progress = quietly) -> Training:
+    desk.check_editable()
     recognition = desk.settings.recognition
     if recognition.engine != "eigenfaces":
         raise AccessdError("This door uses ONNX. Set `engine: eigenfaces` under recognition first.")
@@ -50,6 +51,7 @@ def train_eigenfaces(desk: Desk, folder: Path | None, progress: Progress = quiet
     samples = [
         [templates.realigned(c, detector) for c in each if c is not None] for each in decoded
     ]
+    samples = list(filter(None, samples))  # a door that was paired has faces with no crop
     digests = [digest for each in sources for digest, _ in each]
     basis, calibration = eigenfaces.train(samples)
     again = " Any earlier calibration is replaced." if engines.basis(desk.db) else ""

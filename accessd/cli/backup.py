@@ -47,6 +47,16 @@ Whatever happened after that is not in it. Before you start the door:
   - void again each lost card and replaced PIN, and remove former operators and tokens;
   - add those who have joined, and make again any change to groups, dates or lockdown.
 The log has a gap from then until now. With a broker, its subscribers have those events."""
+SINCE_AT_A_HUB = """\
+Whatever happened after that is not in it. The doors bring back their events, and who was revoked or
+suspended; in all else they will follow the hub. Before you start it:
+  - remove again each door that has been removed, and pair again any added since;
+  - erase again whoever has been erased, and withdraw again each consent;
+  - void again each lost card and replaced PIN, and remove former operators and tokens;
+  - add those who have joined, and make again any change to groups or dates."""
+FOUNDED = """\
+The site begins with that door's people, PINs, cards, groups, log and operators, but not its tokens.
+Change nobody at that door meanwhile. Start the hub, and run `accessd doors add {}`."""
 
 
 @click.command(cls=Command)
@@ -93,10 +103,13 @@ def restore(
         settings, file, _passphrase(passphrase_file), comma_separated(faces), dry_run=dry_run
     )
     what = "Dry run, so nothing has changed. It would restore" if dry_run else "Restored"
-    where = "onto a blank door" if done.onto_blank else "over this door's newer database"
+    role = settings.role
+    where = f"onto a blank {role}" if done.onto_blank else f"over this {role}'s newer database"
     lines = [f"{what} {where}: {_in_words(done.backup, settings.calendar.zone)}."]
-    if done.onto_blank:
-        lines.append(SINCE)
+    if done.founds_a_site:
+        lines.append(FOUNDED.format(done.backup.door))
+    elif done.onto_blank:
+        lines.append(SINCE_AT_A_HUB if settings.is_hub else SINCE)
     else:
         lines += [f"  {_change_in_words(change)}" for change in done.changes]
         lines.append("Revocations, erasures, PINs, cards and the log are as they were before this.")
@@ -104,7 +117,7 @@ def restore(
     report(as_json, _record(done.backup) | record, "\n".join(lines))
     if as_json and done.onto_blank:
         note("\n".join(lines))
-    if done.backup.door != settings.door.id:
+    if done.backup.door != settings.door.id and not settings.is_hub:
         note(f"This door is {settings.door.id}. Check that the groups' doors name it.")
 
 

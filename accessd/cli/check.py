@@ -3,31 +3,35 @@
 import click
 
 from accessd.cli.common import Command, config_option, json_option, open_desk, report
+from accessd.core.errors import AccessdError
 
 
 @click.command(cls=Command)
 @click.argument("person_id", metavar="ID")
 @click.option("--at", metavar="TIME", help='As in "2027-01-06 18:30" or "Sat 9am". [default: now]')
+@click.option("--door", metavar="ID", help="At a hub: only this door.")
 @config_option
 @json_option
-def check(person_id: str, at: str | None, as_json: bool) -> None:
+def check(person_id: str, at: str | None, door: str | None, as_json: bool) -> None:
     """Say whether someone may enter, and why. Nothing is logged."""
     from accessd.admin.check import check
     from accessd.admin.times import read_time
 
     desk = open_desk()
     when = None if at is None else read_time(at, desk.now().wall, desk.settings.calendar.zone, 12)
-    finding = check(desk, person_id, when)
-    record = {
-        "person": finding.person.id,
-        "door": desk.settings.door.id,
-        "time": finding.time.isoformat(timespec="seconds"),
-        "granted": finding.reason is None,
-        "reason": finding.reason,
-        "ways": ["+".join(way) for way in finding.ways],
-        "explanation": " ".join(finding.lines),
-    }
-    report(as_json, record, "\n  ".join(finding.lines))
+    for finding in (findings := check(desk, person_id, when, door)):
+        record = {
+            "person": finding.person.id,
+            "door": finding.door,
+            "time": finding.time.isoformat(timespec="seconds"),
+            "granted": finding.reason is None,
+            "reason": finding.reason,
+            "ways": ["+".join(way) for way in finding.ways],
+            "explanation": " ".join(finding.lines),
+        }
+        report(as_json, record, "\n  ".join(finding.lines))
+    if not findings:
+        raise AccessdError("No door has reported to the hub yet. See `accessd doors list`.")
 
 
 @click.command(cls=Command)

@@ -11,6 +11,7 @@ from accessd.cli.common import (
     open_desk,
     report,
 )
+from accessd.cli.site import confirmation
 
 SHOWN_ONCE = "Hand it over now: it is not kept, and cannot be shown again. At the door, end with #."
 
@@ -39,6 +40,7 @@ def pin(person_id: str, chosen: tuple[str, ...], duress: bool, remove: bool, as_
     record = {"id": person.id, "credential": kind, "new_pin": issued}
     report(as_json, record, f"{person.id}: {check.NAMES[kind]} {issued}")
     note(SHOWN_ONCE)
+    confirmation(desk, person)
 
 
 @click.command(cls=Command)
@@ -64,6 +66,7 @@ def card(person_id: str, number: str | None, remove: bool, as_json: bool) -> Non
         number = click.prompt("Show the card to the reader, or type its number", err=True)
     credentials.issue_card(desk, person, number)
     report(as_json, {"id": person.id, "credential": Credential.CARD}, f"{person.id}: card saved")
+    confirmation(desk, person)
 
 
 def _remove(person_id: str, credential: str, as_json: bool) -> None:
@@ -75,3 +78,4 @@ def _remove(person_id: str, credential: str, as_json: bool) -> None:
     names = " and ".join(check.NAMES[each] for each in credentials.remove(desk, person, kind))
     words = f"{person.id}: {names} removed" if names else f"{person.id}: has no {check.NAMES[kind]}"
     report(as_json, {"id": person.id, "credential": kind, "removed": bool(names)}, words)
+    confirmation(desk, person)

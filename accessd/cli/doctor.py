@@ -47,7 +47,7 @@ def doctor(checks: tuple[str, ...], wiring: bool, picture: Path | None, as_json:
     """Check the door, running or not, and name the fix for each failure.
 
     The checks are settings, service, disk, database, models, camera, pins, readers, relay, clock,
-    broker, power and heat. Stand in front of the camera meanwhile, if you can. With --wiring,
+    broker, site, power and heat. Stand in front of the camera meanwhile, if you can. With --wiring,
     a CHECK is a part, as in `accessd doctor --wiring contact`.
     """
     from accessd.doctor.examination import CHECKS, examine

@@ -8,6 +8,7 @@ import click
 
 from accessd.cli.common import (
     Command,
+    comma_separated,
     config_option,
     json_option,
     note,
@@ -16,6 +17,7 @@ from accessd.cli.common import (
     required_config_path,
 )
 from accessd.cli.events import report_event
+from accessd.cli.site import arrears_in_words
 from accessd.core.errors import AccessdError
 
 UNITS_S = {"s": 1, "m": 60, "h": 3600}
@@ -31,15 +33,21 @@ SWITCHES = ("tamper", "fire")
 
 @click.group()
 def door() -> None:
-    """Work a running door: status, unlock, lockdown and more."""
+    """Work a running door, or a hub's doors: status, unlock, lockdown and more."""
+
+
+doors_option = click.option(
+    "--door", "doors", multiple=True, metavar="A,B", help="At a hub: which doors, or `all`."
+)
 
 
 def _plain_command(name: str, summary: str) -> None:
     @door.command(name, cls=Command, help=summary)
+    @doors_option
     @config_option
     @json_option
-    def command(as_json: bool) -> None:
-        _report(_ask(command=name), as_json)
+    def command(doors: tuple[str, ...], as_json: bool) -> None:
+        _report(_ask(command=name, doors=_named(doors)), as_json)
 
 
 _plain_command("status", "Show the lock, the contact, the clock and any alarms.")
@@ -53,9 +61,10 @@ _plain_command("acknowledge", "Silence the alarms. Each clears once its cause is
 @click.option(
     "--for", "length", default="1h", show_default=True, metavar="TIME", help="As in 90s, 20m or 2h."
 )
+@doors_option
 @config_option
 @json_option
-def hold_open(length: str, as_json: bool) -> None:
+def hold_open(length: str, doors: tuple[str, ...], as_json: bool) -> None:
     """Keep the door unlocked for a time, or until `release`."""
     from accessd.core.controller import MAX_HOLD_S
 
@@ -63,7 +72,7 @@ def hold_open(length: str, as_json: bool) -> None:
     length_s = sum(float(n) * UNITS_S[unit] for n, unit in re.findall(part, length.lower()))
     if re.sub(part, "", length.lower()) or not 0 < length_s <= MAX_HOLD_S:
         raise click.UsageError(f"Give --for as in 90s, 20m or 1h30m, up to {MAX_HOLD_S // 3600}h.")
-    _report(_ask(command="hold_open", for_s=length_s), as_json)
+    _report(_ask(command="hold_open", for_s=length_s, doors=_named(doors)), as_json)
 
 
 @click.command(cls=Command)
@@ -113,15 +122,39 @@ def _ask(**request: object) -> dict[str, Any]:
     return ask(load_state_dir(required_config_path()), Request.model_validate(request))
 
 
-def _report(status: Mapping[str, Any], as_json: bool) -> None:
-    report(as_json, status, "\n  ".join(_in_words(status)))
-    if not status.get("saved", True):
+def _named(doors: tuple[str, ...]) -> list[str]:
+    if doors and not comma_separated(doors):  # as from an unset variable; none stands for all
+        raise click.UsageError("--door is empty. Name a door.")
+    return comma_separated(doors)
+
+
+def _report(answer: Mapping[str, Any], as_json: bool) -> None:
+    """A hub answers with a list of doors."""
+    statuses = answer.get("doors", [answer])
+    for status in statuses:
+        report(as_json, status, "\n  ".join(_in_words(status)))
+    if not statuses:
+        note("No door is paired. `accessd doors add` begins that.")
+    if "doors" in answer and answer["broker_problem"]:
+        note(f"The hub has trouble with its broker: {answer['broker_problem']}")
+    if refusals := [f"{each['door']}: {each['refusal']}" for each in statuses if "refusal" in each]:
+        raise AccessdError("\n".join(refusals))
+    if not all(status.get("saved", True) for status in statuses):
         raise AccessdError(
             "That is in force but not yet on disk, so a restart would undo it. Check the disk."
         )
 
 
 def _in_words(status: Mapping[str, Any]) -> Iterator[str]:
+    if status.get("online", True):
+        yield from _state_in_words(status)
+    else:
+        yield f"{status['door']}: not answering"
+    if "in_step" in status and (arrears := arrears_in_words(status)):
+        yield f"Its people: {arrears}."
+
+
+def _state_in_words(status: Mapping[str, Any]) -> Iterator[str]:
     lock = status["lock"]
     if (left_s := status["relocks_in_s"]) is not None:
         lock += f" for {left_s:.0f} s" if left_s < 120 else f" for {left_s / 60:.0f} min"
@@ -144,4 +177,4 @@ def _in_words(status: Mapping[str, Any]) -> Iterator[str]:
         yield "The clock is not trusted. See `accessd clock`."
     if status["rate_holds"] is False:
         yield "The engine is not calibrated for the stranger rate, so no face opens by itself."
-    yield from status["warnings"]
+    yield from filter(None, [status["site_problem"], *status["warnings"]])

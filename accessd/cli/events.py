@@ -82,7 +82,7 @@ def events(
         return
     with contextlib.suppress(KeyboardInterrupt):
         for _, event in entries:
-            report_event(event, as_json, desk.settings.calendar.zone)
+            report_event(event, as_json, desk.settings.calendar.zone, is_site=desk.settings.is_hub)
 
 
 def _followed(desk: "Desk", seq: int, wanted: "Filter") -> Iterator[tuple[int, Event]]:
@@ -109,11 +109,16 @@ def _with_snapshots(desk: "Desk", entries: Entries, folder: Path) -> Iterator[tu
     note(f"{counted(count, 'snapshot')} copied to {folder}.{off}")
 
 
-def report_event(event: Event, as_json: bool, zone: tzinfo) -> None:
+def report_event(event: Event, as_json: bool, zone: tzinfo, *, is_site: bool = False) -> None:
     if as_json:
         report(as_json, event.as_json(), "")
     else:
-        report(as_json, {}, f"{event.time.astimezone(zone):%Y-%m-%d %H:%M:%S}  {event.in_words()}")
+        door = f"{event.door}  " if is_site else ""
+        report(
+            as_json,
+            {},
+            f"{event.time.astimezone(zone):%Y-%m-%d %H:%M:%S}  {door}{event.in_words()}",
+        )
 
 
 @click.group()

@@ -43,7 +43,7 @@ def list_groups(as_json: bool) -> None:
 @json_option
 def set_group(name: str, hours: str | None, doors: tuple[str, ...], as_json: bool) -> None:
     """Make a group, or change one. Everyone starts in the group `default`."""
-    from accessd.admin.groups import save
+    from accessd.admin.groups import save, stray_doors
     from accessd.config.door import door_id
     from accessd.core.hours import parse_hours
     from accessd.store import rights
@@ -57,8 +57,8 @@ def set_group(name: str, hours: str | None, doors: tuple[str, ...], as_json: boo
     desk = open_desk()
     group = save(desk, name, [] if "all" in map(str.lower, ids) else ids or None, schedule)
     _report([group], rights.member_counts(desk.db), as_json)
-    if not group.opens(desk.settings.door.id):
-        note(f"It does not open this door, which is {desk.settings.door.id}.")
+    if caveat := stray_doors(desk, group.doors):
+        note(caveat)
 
 
 @groups.command(cls=Command)

@@ -20,6 +20,7 @@ from accessd.cli import (
     people,
     privacy,
     service,
+    site,
 )
 from accessd.cli.common import config_option
 
@@ -71,5 +72,9 @@ for command in (
     service.init,
     service.relock,
     service.run,
+    site.doors,
+    site.hub,
+    site.pair,
+    site.unpair,
 ):
     main.add_command(command)

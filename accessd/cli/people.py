@@ -16,6 +16,7 @@ from accessd.cli.common import (
     report,
     table,
 )
+from accessd.cli.site import confirmation
 from accessd.core.people import Person, Status
 
 if TYPE_CHECKING:
@@ -124,7 +125,8 @@ def _status_command(name: str, status: Status, summary: str) -> None:
             report(as_json, {"id": person_id, "name": None, "status": None}, words)
             return
         record = {"id": person.id, "name": person.name, "status": person.status}
-        report(as_json, record, f"{person.id}: {person.status}")
+        spread = {} if status is Status.ACTIVE else confirmation(desk, person)
+        report(as_json, record | spread, f"{person.id}: {person.status}")
 
 
 _status_command("suspend", Status.SUSPENDED, "Shut someone out for a while.")
@@ -167,8 +169,9 @@ def _report_terms(desk: "Desk", person: Person, as_json: bool, pin: str | None =
     )
     words = "; ".join(filter(None, terms)) + (f"\nPIN: {pin}" if pin else "")
     report(as_json, record | ({"new_pin": pin} if pin else {}), words)
+    confirmation(desk, person)
     match rights.roster(desk.db, person).refusal(holder, rules, now):
-        case "clock_untrusted":
+        case "clock_untrusted" if not desk.settings.is_hub:
             note("They are refused until the door's clock is trusted. See `accessd clock`.")
         case "expired":
             note("That time has passed, so they are refused.")

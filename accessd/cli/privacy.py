@@ -21,6 +21,7 @@ from accessd.cli.common import (
     printable,
     report,
 )
+from accessd.cli.site import confirmation
 from accessd.core.errors import AccessdError
 from accessd.core.people import Status
 
@@ -108,7 +109,8 @@ def withdraw(person_id: str, as_json: bool) -> None:
     person = desk.person(person_id)
     learnt, count = erasure.is_learnt(desk, person), erasure.withdraw(desk, person)
     others = rights.holder(desk.db, person).credentials
-    record = {"id": person.id, "faces_erased": count, "credentials": others}
+    record: dict[str, object] = {"id": person.id, "faces_erased": count, "credentials": others}
+    record |= confirmation(desk, person)
     report(as_json, record, f"{person.id}: consent withdrawn, {counted(count, 'face')} erased")
     if not others and person.status is Status.ACTIVE:
         note("They now have no way in. `accessd people pin` gives them one.")
@@ -126,7 +128,8 @@ def erase(person_id: str, yes: bool, as_json: bool) -> None:
     from accessd.admin import erasure
     from accessd.admin.desk import ErasedError
 
-    desk, learnt = open_desk(), False
+    desk, learnt, person = open_desk(), False, None
+    desk.check_editable()
     try:
         person = desk.person(person_id)
     except ErasedError:
@@ -138,6 +141,8 @@ def erase(person_id: str, yes: bool, as_json: bool) -> None:
                 note("To erase without being asked, add --yes.")
             click.confirm(f"{printable(question)} It cannot be undone.", abort=True, err=True)
     _report_receipt(person_id, erasure.erase(desk, person_id), desk.settings.calendar.zone, as_json)
+    if person:
+        confirmation(desk, person)
     note(erasure.BEYOND_REACH)
     if learnt:
         note(erasure.LEARNT)

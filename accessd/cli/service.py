@@ -24,16 +24,19 @@ from accessd.cli.common import (
     show_default=True,
     help="eigenfaces needs no download, and is far weaker.",
 )
+@click.option("--hub", is_flag=True, help="For the hub of several doors.")
 @json_option
-def init(folder: Path, engine: str, as_json: bool) -> None:
-    """Write DIR/accessd.yaml for a simulated door."""
+def init(folder: Path, engine: str, hub: bool, as_json: bool) -> None:
+    """Write DIR/accessd.yaml for a simulated door, or for a hub."""
     from accessd.admin import setup
 
-    file = setup.init(folder, engine)
+    file = setup.init(folder, engine, hub=hub)
     accessd = f"accessd -c {shlex.quote(str(file))}"
     enroll = f'{accessd} enroll ID PHOTO --name NAME --consent "how it was given"'
     onnx, eigenfaces = ["accessd models fetch", enroll], [enroll, f"{accessd} train eigenfaces"]
     steps = [*(onnx if engine == "onnx" else eigenfaces), f"{accessd} run"]
+    if hub:
+        steps = [f"name the broker in {file}", f"{accessd} hub", f"{accessd} doors add DOOR"]
     report(as_json, {"config": str(file)}, "\n  ".join([f"Wrote {file}. Next:", *steps]))
 
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -19,10 +19,12 @@ from pydantic import (
 from accessd.config.door import CalendarSettings, DoorSettings
 from accessd.config.fields import AnyCase, Listed, Place, Section, beside_the_file
 from accessd.config.wiring import HardwareSettings
+from accessd.core.errors import AccessdError
 from accessd.core.rates import parse_rate, rate_in_words
 from accessd.core.rules import Mode, Rules
 
 PICAMERA = "picamera2"
+HUB = "hub"  # its name in events and topics
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, BeforeValidator(lambda value: parse_rate(str(value)))]
@@ -85,6 +87,19 @@ class EmbedderSettings(Section):
     mean: float = 127.5
     std: float = Field(default=127.5, gt=0)
 
+    def read(self) -> tuple[str, bytes]:
+        """The name that its templates are tagged with, and its graph."""
+        try:
+            graph = self.path.read_bytes()
+        except OSError as error:
+            raise AccessdError(
+                f"Cannot read the model {self.path}: {error.strerror}. "
+                "Correct recognition.embedder in the settings."
+            ) from error
+        # Fed in another way, the same file gives other vectors.
+        feeding = self.model_dump_json(exclude={"path"}).encode()
+        return f"onnx-{hashlib.sha256(graph + feeding).hexdigest()[:12]}", graph
+
 
 class RecognitionSettings(Section):
     engine: Annotated[Literal["onnx", "eigenfaces"], AnyCase] = "onnx"
@@ -108,6 +123,10 @@ class RecognitionSettings(Section):
     def detector_name(self) -> str:
         return self.detector or ("yunet" if self.engine == "onnx" else "cascade")
 
+    def engine_name(self) -> str:
+        """Machines with the same one can use each other's templates."""
+        return self.embedder.read()[0] if self.embedder else self.engine
+
     @property
     def models_folder(self) -> Path:
         data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
@@ -125,6 +144,8 @@ class MqttSettings(Section):
     ca_file: Place | None = None
     cert_file: Place | None = None
     key_file: Place | None = None
+    discovery_prefix: str = Field(default="homeassistant", pattern=r"^[\w-]+(/[\w-]+)*$")
+    home_assistant_unlock: bool = False
 
     @field_validator("host")
     @classmethod
@@ -137,7 +158,7 @@ class MqttSettings(Section):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if self.host is None and self.model_fields_set - {"port"}:
+        if self.host is None and self.model_dump(exclude_defaults=True, exclude={"port"}):
             raise ValueError("add `host`, or remove the section to run without a broker")
         if self.password and self.password_file:
             raise ValueError("give password or password_file, not both")
@@ -183,6 +204,7 @@ class DashboardSettings(Section):
 
 
 class Settings(Section):
+    role: Annotated[Literal["door", "hub"], AnyCase] = "door"
     door: DoorSettings
     state_dir: Place
     camera: CameraSettings
@@ -192,6 +214,24 @@ class Settings(Section):
     privacy: PrivacySettings = PrivacySettings()
     dashboard: DashboardSettings = DashboardSettings()
     mqtt: MqttSettings = MqttSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gives_a_hub_no_door(cls, values: Any) -> Any:
+        """It gets one that never runs, so that commands need not tell the two apart."""
+        if not isinstance(values, dict) or str(values.get("role")).lower() != HUB:
+            return values
+        door = values.get("door", {})
+        unused = [name for name in ("camera", "hardware") if name in values]
+        unused += [f"door.{k}" for k in door if k != "pin_digits"] if isinstance(door, dict) else []
+        if unused:
+            raise ValueError(f"a hub works no door itself; set {', '.join(unused)} at each door")
+        door = door | {"id": HUB} if isinstance(door, dict) else door
+        return values | {"door": door, "camera": {"source": 0}, "hardware": {"driver": "simulated"}}
+
+    @property
+    def is_hub(self) -> bool:
+        return self.role == HUB
 
     def rules(self) -> Rules:
         return self.door.rules(self.calendar)
@@ -208,6 +248,8 @@ class Settings(Section):
             notes.append(f"The stranger rate is loosened to {rate}.")
         if not self.recognition.liveness:
             notes.append("Liveness is off: a photo of someone passes for them.")
+        if self.mqtt.home_assistant_unlock:
+            notes.append("Home Assistant may unlock, and so may anyone who controls the broker.")
         return notes
 
     def warnings(self) -> list[str]:

@@ -113,11 +113,12 @@ class Controller:
     def release(self, by: str) -> None:
         self.journal.note(EventType.COMMAND_RELEASE, detail={"by": by})
         self.admission.lockdown_by = None
-        # Or the next colleague would undo it.
-        self._no_free_entry_until_s = self.lock.until_s.get(
-            Lease.FREE_ENTRY, self._no_free_entry_until_s
-        )
-        self.lock.end([Lease.ENTRY, *HOLDS], Reason.RELEASED)
+        self._end_entry()
+
+    def relock(self, by: str) -> None:
+        """As `release`, but a lockdown stands."""
+        self.journal.note(EventType.COMMAND_LOCK, detail={"by": by})
+        self._end_entry()
 
     def acknowledge(self, by: str) -> None:
         self.journal.note(EventType.COMMAND_ACKNOWLEDGE, detail={"by": by})
@@ -128,6 +129,13 @@ class Controller:
         self.lock.end(Lease, Reason.STOPPING)
         self.admission.give_up()
         self.journal.note(EventType.SYSTEM_STOPPED)
+
+    def _end_entry(self) -> None:
+        # Or the next colleague would undo it.
+        self._no_free_entry_until_s = self.lock.until_s.get(
+            Lease.FREE_ENTRY, self._no_free_entry_until_s
+        )
+        self.lock.end([Lease.ENTRY, *HOLDS], Reason.RELEASED)
 
     def _may_unlock(self, command: EventType, detail: Detail) -> bool:
         if self.admission.lockdown_by is None:

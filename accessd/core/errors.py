@@ -7,3 +7,7 @@ class AccessdError(Exception):
 
 class NotFoundError(AccessdError):
     pass
+
+
+class ReadOnlyError(AccessdError):
+    pass

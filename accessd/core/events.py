@@ -23,6 +23,7 @@ class EventType(StrEnum):
     COMMAND_UNLOCK = "command.unlock"
     COMMAND_HOLD_OPEN = "command.hold_open"
     COMMAND_LOCKDOWN = "command.lockdown"
+    COMMAND_LOCK = "command.lock"
     COMMAND_RELEASE = "command.release"
     COMMAND_ACKNOWLEDGE = "command.acknowledge"
     COMMAND_REFUSED = "command.refused"
@@ -80,6 +81,14 @@ class EventType(StrEnum):
     SIGNIN_ACCEPTED = "signin.accepted"
     SIGNIN_REFUSED = "signin.refused"
     SEARCH_MADE = "search.made"
+    MESSAGE_REFUSED = "message.refused"
+    SITE_FOUNDED = "site.founded"
+    SITE_JOINED = "site.joined"
+    SITE_LEFT = "site.left"
+    SITE_DOOR_INVITED = "site.door_invited"
+    SITE_DOOR_PAIRED = "site.door_paired"
+    SITE_DOOR_REFUSED = "site.door_refused"
+    SITE_DOOR_REMOVED = "site.door_removed"
 
 
 class Reason(StrEnum):
@@ -160,6 +169,14 @@ class Reason(StrEnum):
     INPUT_FAILED = "input_failed"
     STORAGE_FAILED = "storage_failed"
     STORAGE_SLOW = "storage_slow"
+    # Why a message from the broker was refused, besides EXPIRED and UNREADABLE
+    FORGED = "forged"
+    MISADDRESSED = "misaddressed"
+    REPLAYED = "replayed"
+    RETAINED = "retained"
+    UNKNOWN_DOOR = "unknown_door"
+    TURNED_OFF = "turned_off"
+    TOO_OFTEN = "too_often"
 
 
 Detail = Mapping[str, str | float | bool | None]

@@ -55,6 +55,14 @@ class Cardholder:
         held = {*self.digests, *([Credential.FACE] if self.has_face else [])}
         return [credential for credential in Credential if credential in held]
 
+    def has_more_than(self, later: "Cardholder") -> bool:
+        """Whether a door that missed the change might admit them wrongly."""
+        since, until = later.valid_from, later.valid_until
+        ends = until and (self.valid_until is None or self.valid_until > until)
+        begins = since and (self.valid_from is None or self.valid_from < since)
+        voided = self.digests.items() - later.digests.items()
+        return bool(ends or begins or voided or self.groups - later.groups)
+
     def terms(self) -> dict[str, str | bool | None]:
         return {
             "valid_from": self.valid_from.isoformat() if self.valid_from else None,

@@ -7,16 +7,17 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from accessd.admin.desk import login
+from accessd.admin.doors import ALL
+from accessd.admin.standing import known_door
+from accessd.config.settings import Settings
 from accessd.core.controller import Controller
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
 from accessd.core.keypad import CLEAR, ENTER
 from accessd.daemon.storage import Recorder
 from accessd.hardware.readings import Pressed, Reading, Sensed, Swiped
-from accessd.messaging.control import Request
+from accessd.messaging.control import EXPIRES_S, Request
 
-# Whoever asked a stalled door to unlock has given up by the time that it wakes.
-EXPIRES_S = 3.0
 SAVE_WAIT_S = 2.0
 # A monitor that polls must not fill the log.
 STATUS_LOGGED_S = 3600.0
@@ -32,24 +33,30 @@ class Asked:
 
 
 class Switchboard:
-    """Runs on the socket's threads, and so may wait."""
+    """Runs on the socket's threads and the broker's, and so may wait."""
 
     def __init__(
-        self, post: Callable[[Asked | Reading], None], recorder: Recorder, *, simulated: bool
+        self, post: Callable[[Asked | Reading], None], recorder: Recorder, settings: Settings
     ) -> None:
         self._post = post
         self._recorder = recorder
-        self._simulated = simulated
+        self._simulated, self._id = settings.hardware.simulated, settings.door.id
 
     def answer(self, request: Request, uid: int) -> Mapping[str, object]:
         by = login(uid, request.sudo_user, request.operator)
+        for name in request.doors:
+            known_door(self._id if name.lower() == ALL else name, [self._id])
         if request.command in ("status", "watch"):
             return self._ask(Asked(request, by))
         if request.command == "simulate":
             self._simulate(request)
-        self._ask(Asked(request, by))
-        saved = self._recorder.catches_up(SAVE_WAIT_S)
+        saved = self.obey(request, by)
         return {**self._ask(Asked(None, by)), "saved": saved}
+
+    def obey(self, request: Request, by: str) -> bool:
+        """Whether that is on disk."""
+        self._ask(Asked(request, by))
+        return self._recorder.catches_up(SAVE_WAIT_S)
 
     def _ask(self, asked: Asked) -> Mapping[str, object]:
         self._post(asked)
@@ -88,6 +95,8 @@ class Commands:
                 raise AccessdError(LOCKDOWN)
             case "lockdown":
                 controller.lockdown(by)
+            case "lock":
+                controller.relock(by)
             case "release":
                 controller.release(by)
             case "acknowledge":

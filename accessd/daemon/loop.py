@@ -139,15 +139,16 @@ class Loop:
                 controller.supervision.sensed(sensor, active=active)
             case Asked():
                 self._answer(happened)
-            case RightsChanged(holders, groups):
+            case RightsChanged(holders, groups, secret):
+                self._secret = secret
                 controller.update_rights(holders, groups)
                 alarms.end(EventType.ALARM_RIGHTS)
             case RightsUnreadable(message):
                 alarms.start(EventType.ALARM_RIGHTS, Reason.STORAGE_FAILED, message)
             case Stored(events):
                 controller.stored(events)
-                if self._setup.publisher:
-                    self._setup.publisher.wake()
+                if self._setup.courier:
+                    self._setup.courier.wake()
             case StorageFailed(message):
                 alarms.start(EventType.ALARM_STORAGE, Reason.STORAGE_FAILED, message)
             case Health(alarm, reason, str(message)):
@@ -198,8 +199,7 @@ class Loop:
             asked.status.set_exception(error)
         else:
             self._act()  # so that the status is true of the relay, and the recorder has the events
-            details = status.details(self._controller, self._setup, self._refusal)
-            asked.status.set_result(details | self._state() | {"camera": self._camera})
+            asked.status.set_result(self._details() | self._state())
 
     def _act(self) -> None:
         """The relay first; all that follows only hands work to other threads."""
@@ -219,11 +219,16 @@ class Loop:
             pins.signal(cue)
         for event in events:
             self._observer.event(event)
-        if self._setup.publisher:
-            self._setup.publisher.set_state(self._state())
+        if self._setup.courier:
+            self._setup.courier.tell(self._state(), self._details())
 
     def _state(self) -> dict[str, object]:
         return status.state(self._controller, self._setup.settings, self._rate_holds)
+
+    def _details(self) -> dict[str, object]:
+        return status.details(self._controller, self._setup, self._refusal) | {
+            "camera": self._camera
+        }
 
     def _warn(self) -> None:
         for note in self._setup.settings.warnings():

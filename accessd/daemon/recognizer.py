@@ -28,6 +28,7 @@ from accessd.daemon.photographer import Photographer
 from accessd.hardware.cameras import open_camera
 from accessd.hardware.frames import Camera, CameraError, Frame
 from accessd.messaging.viewfinder import Viewfinder
+from accessd.recognition.engine import NotSentError
 from accessd.recognition.pipeline import Pipeline
 from accessd.recognition.view import ADVICE, View
 from accessd.store.database import Database, StoreError
@@ -146,6 +147,8 @@ def main() -> None:
         os._exit(0)  # the controller has gone
     except CameraError as error:
         reports.send(Failed(reason=Reason.CAMERA_FAILED, message=str(error)))
+    except NotSentError as error:  # the controller must keep running, to fetch them
+        reports.send(Failed(reason=Reason.RECOGNIZER_DIED, message=str(error)))
     except (AccessdError, OSError) as error:
         reports.send(Failed(reason=Reason.RECOGNIZER_DIED, message=str(error), lasting=True))
 

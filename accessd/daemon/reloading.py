@@ -8,15 +8,15 @@ from operator import attrgetter
 from accessd.config.settings import Settings
 from accessd.core.errors import AccessdError
 from accessd.core.rules import Rules
+from accessd.daemon.courier import Courier
 from accessd.daemon.storage import Recorder, Watcher
 from accessd.daemon.supervisor import Supervisor
-from accessd.messaging.broker import Broker
-from accessd.messaging.publisher import Publisher
+from accessd.store import site
 from accessd.store.database import Database
-from accessd.store.log import Outbox
+from accessd.sync.door import RunningDoor
 
 # Letting go of the relay's pin, or of the log, is what a restart does safely.
-FIXED = ("hardware", "state_dir", "door.id")
+FIXED = ("role", "hardware", "state_dir", "door.id")
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,15 @@ class Setup:
 
     settings: Settings
     rules: Rules
-    publisher: Publisher | None
+    courier: Courier | None
+    is_cut_off: bool = False  # paired, and with no broker
 
     @classmethod
-    def of(cls, settings: Settings) -> "Setup":
-        publisher = None
+    def of(cls, settings: Settings, door: RunningDoor) -> "Setup":
         if settings.mqtt.host:
-            broker = Broker(settings.mqtt)
-            publisher = Publisher(broker, settings.door.id, Outbox(Database.of(settings)))
-        return cls(settings, settings.rules(), publisher)
+            return cls(settings, settings.rules(), Courier(settings, door))
+        with Database.of(settings) as db:
+            return cls(settings, settings.rules(), None, site.is_paired(db))
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class ReloadRefused:
 
 
 class Reloader:
-    """Owns the publisher, since a reload replaces it."""
+    """Owns the courier, since a reload replaces it."""
 
     def __init__(
         self,
@@ -50,20 +50,21 @@ class Reloader:
         load: Callable[[], Settings],
         parts: tuple[Supervisor, Recorder, Watcher],
         post: Callable[[Setup | ReloadRefused], None],
+        door: RunningDoor,
     ) -> None:
         self._setup = setup
         self._load = load
         self._supervisor, self._recorder, self._watcher = parts
-        self._post = post
+        self._post, self._door = post, door
         self._reloading = threading.Lock()
 
     def start(self) -> None:
-        if self._setup.publisher:
-            self._setup.publisher.start()
+        if self._setup.courier:
+            self._setup.courier.start()
 
     def stop(self) -> None:
-        if self._setup.publisher:
-            self._setup.publisher.stop()
+        if self._setup.courier:
+            self._setup.courier.stop()
 
     def reload(self) -> None:
         threading.Thread(target=self._reload, name="reload", daemon=True).start()
@@ -71,12 +72,12 @@ class Reloader:
     def _reload(self) -> None:
         with self._reloading:
             try:
-                setup = Setup.of(self._checked(self._load()))
+                setup = Setup.of(self._checked(self._load()), self._door)
                 self._supervisor.switch(setup.settings)
             except Exception as error:  # whatever it is, the admin must hear of it
                 self._post(ReloadRefused(" ".join(str(error).split())))
                 return
-            self._recorder.db.outbox = setup.publisher is not None
+            self._recorder.db.outbox = setup.courier is not None
             self._watcher.settings = setup.settings
             self._post(setup)
             self.stop()  # first: its last will must not follow the new one's `online`

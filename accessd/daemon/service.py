@@ -5,10 +5,11 @@ import queue
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
+from accessd.admin.housekeeping import Housekeeper
 from accessd.config.settings import Settings
+from accessd.core.errors import AccessdError
 from accessd.daemon import relock
 from accessd.daemon.commands import Switchboard
-from accessd.daemon.housekeeping import Housekeeper
 from accessd.daemon.logs import Observer
 from accessd.daemon.loop import Input, Loop, Outset, Signal
 from accessd.daemon.reloading import Reloader, Setup
@@ -24,6 +25,7 @@ from accessd.store import state
 from accessd.store.database import Database
 from accessd.store.files import run_lock
 from accessd.store.log import last_time
+from accessd.sync.door import RunningDoor
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +45,8 @@ class Service:
         with ExitStack() as stack:
             stack.enter_context(guarded(self.stop, lambda: self._inbox.put(Signal.RELOAD)))
             settings, post = self._load(), self._inbox.put
+            if settings.is_hub:
+                raise AccessdError("These are a hub's settings. `accessd hub` runs it.")
             hardware = settings.hardware
             # The pins come first, so that the door is locked whatever else is wrong.
             pins = stack.enter_context(closing(Pins(hardware)))
@@ -50,19 +54,26 @@ class Service:
             stack.enter_context(run_lock(settings.state_dir))
             stack.callback(remove_sockets, settings.state_dir)
             relock.remember(hardware)
-            setup, watcher = Setup.of(settings), Watcher(Database.of(settings), settings, post)
+            recorder = Recorder(db, post)
+            switchboard = Switchboard(post, recorder, settings)
+            watcher = Watcher(Database.of(settings), settings, post)
+            setup = Setup.of(settings, door := RunningDoor(switchboard.obey, watcher.read_now))
             inputs, readers = Inputs(hardware, pins.factory, post), Readers(hardware, post)
             outset = Outset(
-                state.memory(db), last_time(db), watcher.trust, db.secret, inputs.active_at_start
+                state.memory(db),
+                last_time(db),
+                watcher.trust,
+                watcher.secret,
+                inputs.active_at_start,
             )
-            recorder, supervisor = Recorder(db, post), Supervisor(settings, post)
-            reloader = Reloader(setup, self._load, (supervisor, recorder, watcher), post)
-            switchboard = Switchboard(post, recorder, simulated=hardware.simulated)
+            supervisor = Supervisor(settings, post)
+            parts = (supervisor, recorder, watcher)
+            reloader = Reloader(setup, self._load, parts, post, door)
             control = ControlServer(settings.state_dir, switchboard.answer)
             lock = hardware.lock_in_words
             log.info("Door %s, with a %s, is locked. Starting the camera.", settings.door.id, lock)
             loop = Loop(setup, outset, pins, recorder, observer)
-            # They stop in reverse, so that the last events are on disk for the publisher to send.
+            # They stop in reverse, so that the last events are on disk for the courier to send.
             keeper = Housekeeper(lambda: watcher.settings)
             for part in (reloader, watcher, recorder, supervisor, inputs, readers, control, keeper):
                 part.start()

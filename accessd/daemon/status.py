@@ -8,6 +8,8 @@ from accessd.core.lock import HOLDS
 from accessd.core.supervision import Sensor
 from accessd.daemon.reloading import Setup
 
+CUT_OFF = "This door is paired but has no broker, so no revocation reaches it. Set mqtt.host."
+
 
 def safeguards(settings: Settings) -> dict[str, str | float | bool]:
     return {
@@ -17,6 +19,7 @@ def safeguards(settings: Settings) -> dict[str, str | float | bool]:
         "liveness": settings.recognition.liveness,
         "snapshots": settings.privacy.snapshots,
         "simulated": settings.hardware.simulated,
+        "home_assistant_unlock": settings.mqtt.home_assistant_unlock,
     }
 
 
@@ -53,8 +56,11 @@ def details(controller: Controller, setup: Setup, refusal: str | None) -> dict[s
         "ongoing": list(ongoing),
         "active": sorted(controller.supervision.active),
         "messages": ongoing,
-        "has_broker": setup.publisher is not None,
-        "broker_problem": setup.publisher and setup.publisher.problem,
+        "has_broker": setup.courier is not None,
+        "broker_problem": setup.courier and setup.courier.problem,
+        "site_problem": CUT_OFF
+        if setup.is_cut_off
+        else setup.courier and setup.courier.site_problem,
         "settings_digest": settings.digest(),
         "warnings": settings.warnings() + ([refusal] if refusal else []),
     }

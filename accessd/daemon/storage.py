@@ -12,6 +12,7 @@ from accessd.core.events import Event
 from accessd.core.rights import Cardholder, Group
 from accessd.store import log, rights, state
 from accessd.store.database import Database, StoreError
+from accessd.store.secret import Secret
 from accessd.store.state import State
 
 # While the disk fails, the newest events are kept: weeks of a busy door, in a few megabytes.
@@ -41,6 +42,7 @@ class RightsUnreadable:
 class RightsChanged:
     holders: list[Cardholder]
     groups: list[Group]
+    secret: Secret
 
 
 @dataclass(frozen=True)
@@ -131,11 +133,13 @@ class Watcher:
     ) -> None:
         self.settings = settings
         self.trust = clock.trust(db, settings)
+        self.secret = db.secret
         self._db = db
         self._post = post
         self._revision = 0
         self._groups: list[Group] | None = None
         self._stopping = threading.Event()
+        self._reading = threading.Lock()
         self._thread = threading.Thread(target=self._run, name="rights", daemon=True)
         rights.check_whole(db)  # a door whose rights cannot be read does not start
         self._poll_rights()
@@ -147,27 +151,35 @@ class Watcher:
         self._stopping.set()
         self._thread.join(STOP_WAIT_S)
 
+    def read_now(self) -> None:
+        """Whatever reaches the loop after this finds the rights as they are on disk."""
+        with self._reading:
+            self._poll_rights()
+
     def _run(self) -> None:
         polls = 0
         while not self._stopping.wait(RIGHTS_POLL_S):
             polls += 1
             try:
-                if polls % CLOCK_POLLS == 0:
-                    self._poll_clock()
-                self._poll_rights()
+                with self._reading:
+                    if polls % CLOCK_POLLS == 0:
+                        self._poll_clock()
+                    self._poll_rights()
             except Exception as error:  # were this thread to end, no revocation would arrive
                 self._groups = None  # so that the next success is reported
                 self._post(RightsUnreadable(str(error)))
                 self._stopping.wait(RETRY_S)
-        self._db.close()
+        with self._reading:
+            self._db.close()
 
     def _poll_rights(self) -> None:
         self._db.check_in_place()
         holders, revision = rights.holders_since(self._db, self._revision)
         groups = rights.groups(self._db)  # second, so that none of theirs is missing
-        if holders or groups != self._groups:
-            self._revision, self._groups = revision, groups
-            self._post(RightsChanged(holders, groups))
+        secret = self._db.fresh_secret()
+        if holders or groups != self._groups or secret is not self.secret:
+            self._revision, self._groups, self.secret = revision, groups, secret
+            self._post(RightsChanged(holders, groups, secret))
 
     def _poll_clock(self) -> None:
         if (trust := clock.trust(self._db, self.settings, self.trust)) != self.trust:

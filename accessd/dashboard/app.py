@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from accessd.core.errors import AccessdError, NotFoundError
+from accessd.core.errors import AccessdError, NotFoundError, ReadOnlyError
 from accessd.dashboard import live, pages, sessions
 from accessd.dashboard.api import (
     accounts,
@@ -39,7 +39,13 @@ SECURITY = {
     "token": {"type": "http", "scheme": "bearer"},
     "cookie": {"type": "apiKey", "in": "cookie", "name": sessions.OPERATOR},
 }
-STATUSES = {NotFoundError: 404, StoreError: 503, NotRunningError: 503, AccessdError: 400}
+STATUSES = {
+    ReadOnlyError: 409,
+    NotFoundError: 404,
+    StoreError: 503,
+    NotRunningError: 503,
+    AccessdError: 400,
+}
 
 
 def create_app(site: Site, hosts: Collection[str]) -> Guards:

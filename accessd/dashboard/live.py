@@ -15,6 +15,7 @@ from accessd.dashboard.rendering import fragment
 from accessd.dashboard.routing import TheSite, router
 from accessd.dashboard.site import Site
 from accessd.dashboard.watch import EVERY_S, Glance
+from accessd.messaging.control import without_ticks
 from accessd.store import log
 
 HOLD_S = 2.0
@@ -28,6 +29,8 @@ ROUTERS = (anyone, viewers)
 async def health(site: TheSite, response: Response) -> dict[str, bool]:
     glance = await site.watch.glance()
     parts = {"database": glance.newest is not None, "door": all(d["online"] for d in glance.doors)}
+    if site.settings.is_hub:
+        parts["hub"] = glance.hub_problem is None
     response.status_code = 200 if all(parts.values()) else 503
     return {"ok": all(parts.values()), **parts}
 
@@ -72,7 +75,7 @@ def _feed(request: Request, site: Site, after: int | None) -> dict[str, Any]:
 
 def _version(glance: Glance) -> str:
     """Without what only ticks, which would redraw the buttons under a guard's finger."""
-    ticking = ("time", "pin_delay_s", "relocks_in_s")
-    lasting = [{k: v for k, v in door.items() if k not in ticking} for door in glance.doors]
+    lasting = [without_ticks(door) for door in glance.doors]
     minutes = [(door.get("relocks_in_s") or 0) // 60 for door in glance.doors]
-    return f"{zlib.crc32(repr((lasting, minutes, glance.newest is None)).encode()):x}"
+    shown = (lasting, minutes, glance.newest is None, glance.hub_problem)
+    return f"{zlib.crc32(repr(shown).encode()):x}"

@@ -7,15 +7,16 @@ from urllib.parse import unquote, urlencode
 from fastapi import Query, Request, Response
 
 from accessd.admin import accounts as known
-from accessd.admin import check
+from accessd.admin import check, standing
 from accessd.admin.desk import Desk, ErasedError
 from accessd.admin.erasure import BEYOND_REACH
+from accessd.admin.groups import stray_doors
 from accessd.core.errors import AccessdError
 from accessd.core.roles import ROLES, Kind, Permit
 from accessd.dashboard.api import events, groups, people, staff
 from accessd.dashboard.rendering import render
 from accessd.dashboard.routing import TheCaller, TheDesk, router
-from accessd.store import erasures, log
+from accessd.store import erasures, faces, log, rights
 from accessd.store import people as stored
 
 ROWS = 50
@@ -27,6 +28,7 @@ KINDS = {
     "door,exit,command": "The door and its commands",
     "person,face,credential,group": "Changes to people and groups",
     "signin,account,search,camera.viewed": "Sign-ins and searches",
+    "site,message": "Pairing, and refused messages",
     "system,settings,clock,engine,backup,log": "The system",
 }
 
@@ -129,7 +131,10 @@ def person(person_id: str, request: Request, caller: TheCaller, desk: TheDesk) -
         request,
         "person",
         person=people.get_person(them, desk),
-        finding=check.check(desk, them.id, None),
+        findings=check.check(desk, them.id, None),
+        is_expired=desk.has_expired(rights.holder(desk.db, them)),
+        lacking=standing.lacking(desk, them),
+        has_crops=all(face.crop for face in faces.of_person(desk.db, them.key)),
         groups=groups.list_groups(desk),
         events=events.list_events(desk, wanted, limit=8) if caller.may(Permit.WATCH) else [],
     )
@@ -137,18 +142,24 @@ def person(person_id: str, request: Request, caller: TheCaller, desk: TheDesk) -
 
 @managers.get("/add-person")
 def add_person(request: Request, desk: TheDesk, visitor: bool = False) -> Response:
+    desk.check_editable()
     values = {"groups": groups.list_groups(desk), "now": desk.now()}
     return render(request, "add_person", visitor=visitor, **values)
 
 
 @managers.get("/import")
-def import_people(request: Request) -> Response:
+def import_people(request: Request, desk: TheDesk) -> Response:
+    desk.check_editable()
     return render(request, "import")
 
 
 @readers.get("/groups")
 def all_groups(request: Request, desk: TheDesk) -> Response:
-    return render(request, "groups", groups=groups.list_groups(desk))
+    found = [
+        each | {"caveat": stray_doors(desk, each["doors"] or ())}
+        for each in groups.list_groups(desk)
+    ]
+    return render(request, "groups", groups=found)
 
 
 @admins.get("/investigate")

@@ -67,6 +67,7 @@ def fragment(request: Request, template: str, /, **values: Any) -> str:
     theme = request.cookies.get("theme")
     return TEMPLATES.get_template(f"{template}.html").render(
         caller=getattr(request.state, "caller", Caller()),
+        is_paired=getattr(request.state, "is_paired", False),
         settings=request.app.state.site.settings,
         theme=theme if theme in THEMES else "",
         query=request.query_params,

@@ -16,6 +16,7 @@ from accessd.dashboard import sessions
 from accessd.dashboard.guards import SAFE_METHODS
 from accessd.dashboard.sessions import Caller
 from accessd.dashboard.site import Site
+from accessd.store.site import is_paired
 
 PHOTO_BYTES = 100_000_000
 WAYS_IN: list[dict[str, list[str]]] = [{"token": []}, {"cookie": []}]
@@ -51,6 +52,7 @@ def _admit(request: Request, permit: Permit) -> Caller:
     with request.app.state.site.desk() as desk:
         find = sessions.staff if permit is Permit.OWN_DATA else sessions.operator
         caller = request.state.caller = find(desk.db, request)
+        request.state.is_paired = is_paired(desk.db)
     if not caller.permits:
         raise HTTPException(401, "Sign in first.", {"WWW-Authenticate": "Bearer"})
     if not caller.may(permit):

@@ -128,7 +128,9 @@ def _encoded(db: Database, audience: str, for_s: int, **claims: str) -> str:
 
 
 def _key(db: Database) -> jwt.Key:
-    return jwt.Key.load(db.secret.digest("sessions").hex(), "HS256")
+    """The other doors of a site know the key of the door that it began with, but not this mark."""
+    mark = db.secret.locked_shared_key or ""
+    return jwt.Key.load(db.secret.digest(f"sessions{mark}").hex(), "HS256")
 
 
 def _csrf(db: Database, session: str) -> str:

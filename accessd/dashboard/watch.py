@@ -1,4 +1,4 @@
-"""The door's state, asked for once however many browsers are open."""
+"""The doors' state, asked for once however many browsers are open."""
 
 import asyncio
 import math
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from accessd.admin import standing
 from accessd.config.settings import Settings
 from accessd.core.errors import AccessdError
 from accessd.messaging import control
@@ -21,6 +22,7 @@ ANSWER_WAIT_S = 2.0
 class Glance:
     doors: list[dict[str, Any]]
     newest: int | None  # in the log; None if that cannot be read
+    hub_problem: str | None = None
 
 
 class Watch:
@@ -43,20 +45,25 @@ class Watch:
                 newest = log.newest(db)
         except AccessdError:
             newest = None
-        door = door_state(settings, control.Request(command="watch"))
-        if not door["online"]:  # an alarm is not over because its door has fallen silent
-            door["unacknowledged"] = [a for d in self._glance.doors for a in d["unacknowledged"]]
-        return Glance([door], newest)
+        doors, problem = self._hubs_doors(settings) if settings.is_hub else ([_own(settings)], None)
+        alarms = {door["door"]: door["unacknowledged"] for door in self._glance.doors}
+        for door in doors:
+            # An alarm is not over because its door has fallen silent.
+            if not (door["online"] or door["unacknowledged"]):
+                door["unacknowledged"] = alarms.get(door["door"], [])
+        return Glance(doors, newest, problem)
+
+    def _hubs_doors(self, settings: Settings) -> tuple[list[dict[str, Any]], str | None]:
+        try:
+            return standing.statuses(settings, ANSWER_WAIT_S)
+        except AccessdError as error:
+            return [door | {"online": False} for door in self._glance.doors], str(error)
 
 
-def door_state(settings: Settings, request: control.Request) -> dict[str, Any]:
-    """A door that does not answer is an answer to `watch`, and an error to any other request."""
-    watching = request.command == "watch"
+def _own(settings: Settings) -> dict[str, Any]:
     try:
-        wait_s = ANSWER_WAIT_S if watching else control.ANSWER_WAIT_S
-        status = control.ask(settings.state_dir, request, wait_s)
+        status = control.ask(settings.state_dir, control.Request(command="watch"), ANSWER_WAIT_S)
     except AccessdError as error:
-        if not watching:
-            raise
-        return {"door": settings.door.id, "online": False, "problem": str(error)}
+        silent = {"online": False, "problem": str(error), "unacknowledged": []}
+        return {"door": settings.door.id, **silent}
     return status | {"online": True}

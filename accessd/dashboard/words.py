@@ -49,6 +49,7 @@ TITLES = {
     T.COMMAND_UNLOCK: "Remote unlock",
     T.COMMAND_HOLD_OPEN: "Held unlocked",
     T.COMMAND_LOCKDOWN: "Lockdown began",
+    T.COMMAND_LOCK: "Remote lock",
     T.COMMAND_RELEASE: "Back to normal",
     T.COMMAND_ACKNOWLEDGE: "Alarms silenced",
     T.ALARM_FORCED: "Door forced open",
@@ -66,8 +67,8 @@ TITLES = {
     T.ALARM_RIGHTS: "Rights unreadable",
     T.CAMERA_ENDED: "Recording ended",
     T.CLOCK_UNTRUSTED: "Clock not trusted",
-    T.SYSTEM_STARTED: "Door started",
-    T.SYSTEM_STOPPED: "Door stopped",
+    T.SYSTEM_STARTED: "Started",
+    T.SYSTEM_STOPPED: "Stopped",
     T.SYSTEM_INTERRUPTED: "Door lost power or crashed",
     T.PERSON_ENROLLED: "Face enrolled",
     T.PERSON_CHANGED: "Rights changed",
@@ -76,6 +77,12 @@ TITLES = {
     T.SIGNIN_ACCEPTED: "Signed in",
     T.SIGNIN_REFUSED: "Sign-in refused",
     T.SEARCH_MADE: "Photo search",
+    T.SITE_JOINED: "Paired with a hub",
+    T.SITE_LEFT: "Unpaired",
+    T.SITE_DOOR_INVITED: "Pairing code made",
+    T.SITE_DOOR_PAIRED: "Door paired",
+    T.SITE_DOOR_REFUSED: "Pairing refused",
+    T.SITE_DOOR_REMOVED: "Door removed",
 }
 CAUSES = {
     R.RECOGNISED: "For a face",
@@ -96,9 +103,10 @@ SYMBOLS = {
     "camera": "camera",
     "clock": "clock",
     "command": "shield",
+    "message": "shield",
     "group": "groups",
     "search": "investigate",
-    **dict.fromkeys(("door", "exit"), "door"),
+    **dict.fromkeys(("door", "exit", "site"), "door"),
     **dict.fromkeys(("person", "face", "credential", "account", "signin"), "people"),
 }
 MARKS = {
@@ -153,6 +161,17 @@ def symbol(what: str) -> str:
 
 
 def explanation(event: Event) -> str:
+    try:
+        return _explanation(event)
+    except (
+        KeyError,
+        ValueError,
+        TypeError,
+    ):  # one door's odd event must not take a hub's page away
+        return ""
+
+
+def _explanation(event: Event) -> str:
     detail, reason = event.detail, event.reason
     if event.type is T.ACCESS_GRANTED:
         shown = (SHOWN.get(each, each) for each in str(detail.get("credentials", "")).split("+"))
@@ -161,6 +180,8 @@ def explanation(event: Event) -> str:
         sentences = [DENIALS[reason][1]]
     elif "message" in detail:
         sentences = [without_commands(str(detail["message"]))]
+    elif "door_id" in detail:
+        sentences = [f"The door {detail['door_id']}."]
     elif "alarm" in detail:
         sentences = [f"{title(str(detail['alarm']))}."]
     elif "credential" in detail:
@@ -178,7 +199,9 @@ def explanation(event: Event) -> str:
         sentences = [f"{detail['group']}: {detail.get('hours', 'removed')}."]
     else:
         sentences = [f"{CAUSES.get(reason) or reason_name(reason)}."] if reason else []
-    if "by" in detail and "address" not in detail:
+    if "topic" in detail:
+        sentences.append(f"{detail.get('count')} on {detail['topic']}.")
+    elif "by" in detail and "address" not in detail:
         sentences.append(f"By {detail['by']}.")
     if isinstance(score := detail.get("score"), float) and "threshold" in detail:
         sentences.append(f"Score {score:.2f}, against a threshold of {detail['threshold']:.2f}.")

@@ -43,4 +43,4 @@ def _log_in(target: Broker) -> Finding:
         return Finding(
             FAILED, f"accessd {target.unreachable(error)}. {FIXES.get(type(error), WHERE)}"
         )
-    return Finding(OK, f"{target.host}:{target.port} takes the door's login.")
+    return Finding(OK, f"{target.host}:{target.port} takes the login.")

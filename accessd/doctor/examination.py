@@ -5,8 +5,8 @@ from pathlib import Path
 
 from accessd.config.loading import load
 from accessd.core.errors import AccessdError
-from accessd.doctor import broker, camera, machine, pins, relay, service, storage
-from accessd.doctor.findings import FAILED, Door, Finding
+from accessd.doctor import broker, camera, machine, pins, relay, service, site, storage
+from accessd.doctor.findings import FAILED, SKIPPED, Door, Finding
 
 CHECKS: dict[str, Callable[[Door], Iterator[Finding]]] = {
     "settings": service.settings,
@@ -20,9 +20,11 @@ CHECKS: dict[str, Callable[[Door], Iterator[Finding]]] = {
     "relay": relay.relay,
     "clock": machine.clock,
     "broker": broker.broker,
+    "site": site.site,
     "power": machine.power,
     "heat": machine.heat,
 }
+ONLY_AT_A_DOOR = ("camera", "pins", "readers", "relay")
 
 
 def examine(
@@ -35,6 +37,9 @@ def examine(
         return
     for name, check in CHECKS.items():
         if only and name not in only:
+            continue
+        if door.settings.is_hub and name in ONLY_AT_A_DOOR:
+            yield name, Finding(SKIPPED, "This is a hub.")
             continue
         try:
             yield from ((name, finding) for finding in check(door))

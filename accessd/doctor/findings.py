@@ -61,7 +61,13 @@ class Door:
             pass
         except AccessdError as error:
             silence = str(error)
-        return cls(settings, systemd.unit_for(config), status, silence, picture)
+        return cls(
+            settings,
+            systemd.unit_for(config, systemd.UNITS[settings.role]),
+            status,
+            silence,
+            picture,
+        )
 
     def alarms(self, *kinds: EventType) -> list[Finding]:
         ongoing = self.status.get("messages", {})

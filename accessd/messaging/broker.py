@@ -1,9 +1,11 @@
 """One connection to an MQTT 5 broker."""
 
 import queue
+import socket
 import ssl
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,14 +14,21 @@ from typing import Any
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from accessd.config.settings import MqttSettings
 from accessd.core.errors import AccessdError
 from accessd.messaging import systemd
+from accessd.messaging.inbox import Arrival, Inbox
 
 KEEPALIVE_S = 15
 ANSWER_TIMEOUT_S = 10
+# The largest of ours is someone with 200 faces, under a model with the longest templates.
+MAX_PACKET_BYTES = 16_000_000
+# A retained message is to be told from a live one, also when it is first published.
+AS_PUBLISHED = SubscribeOptions(qos=0, retainAsPublished=True)
 
 
 class LoginRefusedError(ConnectionError):
@@ -31,6 +40,14 @@ class Message:
     topic: str
     payload: str
     retain: bool = False
+    expires_s: int | None = None  # a broker then keeps it no longer for a subscriber who is away
+
+    def properties(self) -> Properties | None:
+        if self.expires_s is None:
+            return None
+        properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
+        properties.MessageExpiryInterval = self.expires_s
+        return properties
 
 
 class Broker:
@@ -58,6 +75,17 @@ class Broker:
         return f"cannot reach {self.host}:{self.port} with{'' if self.tls else 'out'} TLS: {error}"
 
 
+def check_accepted(messages: list[Message], answers: list[ReasonCode]) -> None:
+    for message, answer in zip(messages, answers, strict=True):
+        if answer.is_failure:
+            raise AccessdError(f"the broker refused {message.topic}: {answer}; check its ACL")
+
+
+def _send_at_once(_client: Client, _userdata: Any, connection: Any) -> None:
+    """Nagle's algorithm would add 40 ms to each question and answer."""
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
 @contextmanager
 def _reading(key: str, path: Path) -> Iterator[Path]:
     readable = systemd.credential(path)
@@ -81,10 +109,12 @@ class Connection:
     """
 
     def __init__(
-        self, broker: Broker, name: str, will: Message | None, on_lost: threading.Event
+        self, broker: Broker, name: str, will: Message | None, on_news: threading.Event
     ) -> None:
         self._answers: queue.SimpleQueue[tuple[int | None, ReasonCode] | None] = queue.SimpleQueue()
-        self._on_lost = on_lost
+        self._on_news = on_news
+        self.inbox = Inbox(on_news)
+        self._subscribed: set[str] = set()
         self._client = client = Client(
             CallbackAPIVersion.VERSION2,
             # Under the same name we replace a half-dead connection, whose will would come later.
@@ -94,14 +124,21 @@ class Connection:
         )
         client.on_connect = lambda _c, _u, _flags, code, _p: self._answers.put((None, code))
         client.on_publish = lambda _c, _u, mid, code, _p: self._answers.put((mid, code))
+        client.on_message = lambda _c, _u, m: self.inbox.put(
+            Arrival(m.topic, bytes(m.payload), bool(m.retain), time.monotonic())
+        )
         client.on_disconnect = self._lost
+        client.on_socket_open = _send_at_once
         if will:
             client.will_set(will.topic, will.payload, qos=1, retain=will.retain)
         if broker.username:
             client.username_pw_set(broker.username, broker.password or None)
         if broker.tls:
             client.tls_set_context(broker.tls)
-        client.connect(broker.host, broker.port, KEEPALIVE_S, clean_start=True)
+        limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+        limits.MaximumPacketSize = MAX_PACKET_BYTES
+        # With a clean start, no command can wait at the broker while we are away.
+        client.connect(broker.host, broker.port, KEEPALIVE_S, clean_start=True, properties=limits)
         client.loop_start()
         try:
             if (code := self._answer()[1]).is_failure:
@@ -110,13 +147,29 @@ class Connection:
             self.close()
             raise
 
+    def check(self) -> None:
+        """paho's thread ends on a packet that it cannot parse, and tells nobody."""
+        thread = self._client._thread
+        if not (self._client.is_connected() and thread and thread.is_alive()):
+            raise ConnectionError("the connection was lost")
+
+    def subscribe(self, topics: Iterable[str]) -> None:
+        if new := [topic for topic in topics if topic not in self._subscribed]:
+            self._client.subscribe([(topic, AS_PUBLISHED) for topic in new])
+            self._subscribed.update(new)
+
     def publish(self, messages: list[Message]) -> list[ReasonCode]:
         """The broker's answer to each. Only MQTT 5 tells a refused message from an accepted one."""
-        if not self._client.is_connected():
-            raise ConnectionError("the connection was lost")
-        ids = [self._client.publish(m.topic, m.payload, 1, m.retain).mid for m in messages]
+        self.check()
+        ids = [
+            self._client.publish(m.topic, m.payload, 1, m.retain, m.properties()).mid
+            for m in messages
+        ]
         answers = dict(self._answer() for _ in ids)
         return [answers[mid] for mid in ids]
+
+    def deliver(self, messages: list[Message]) -> None:
+        check_accepted(messages, self.publish(messages))
 
     def close(self) -> None:
         """The broker still sends the will, which it would drop after a plain goodbye."""
@@ -134,4 +187,4 @@ class Connection:
 
     def _lost(self, *_: Any) -> None:
         self._answers.put(None)
-        self._on_lost.set()
+        self._on_news.set()

@@ -19,13 +19,18 @@ from accessd.messaging.sockets import LocalServer, connected, peer_uid
 NAME = "control.sock"
 MAX_REQUEST_BYTES = 4096
 ANSWER_WAIT_S = 10.0
+# Whoever asked a stalled door to unlock has given up by the time that it wakes.
+EXPIRES_S = 3.0
+TICKING = ("time", "pin_delay_s", "relocks_in_s")
+
+
+DoorCommand = Literal["unlock", "hold_open", "lockdown", "release", "acknowledge"]
 
 
 class Request(BaseModel, extra="forbid"):
     # `watch` is the status for the dashboard, which asks all day and logs who signs in.
-    command: Literal[
-        "status", "unlock", "hold_open", "lockdown", "release", "acknowledge", "simulate", "watch"
-    ]
+    command: DoorCommand | Literal["status", "watch", "lock", "simulate"]
+    doors: list[str] = []  # at a hub
     sent_s: float = 0  # on the monotonic clock, which all processes share
     sudo_user: str | None = None
     operator: str | None = None
@@ -43,6 +48,11 @@ class NotRunningError(AccessdError):
     pass
 
 
+def without_ticks(status: Mapping[str, Any]) -> dict[str, Any]:
+    """What changes only when something happens."""
+    return {key: value for key, value in status.items() if key not in TICKING}
+
+
 def ask(state_dir: Path, request: Request, wait_s: float = ANSWER_WAIT_S) -> dict[str, Any]:
     """The door's status once it has done that."""
     stamp = {"sent_s": time.monotonic(), "sudo_user": os.environ.get("SUDO_USER")}
@@ -55,7 +65,7 @@ def ask(state_dir: Path, request: Request, wait_s: float = ANSWER_WAIT_S) -> dic
     except (FileNotFoundError, ConnectionRefusedError):
         raise NotRunningError(
             f"No door is running on {state_dir}. Start it with `accessd run` or, if it is "
-            "installed, `sudo systemctl start accessd`."
+            "installed, `sudo systemctl start accessd`. A hub is `accessd hub`, or accessd-hub."
         ) from None
     except PermissionError:
         raise AccessdError(f"Join the group that owns {state_dir}, and log in again.") from None

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from accessd.core.errors import AccessdError
 
-UNIT = "accessd.service"
-SECRETS = Path("/etc/accessd/secrets")
+UNITS = {"door": "accessd", "hub": "accessd-hub"}
+SECRETS, HUB_SECRETS = Path("/etc/accessd/secrets"), Path("/etc/accessd-hub/secrets")
 
 
 def notify(state: str) -> None:
@@ -26,28 +26,27 @@ def notify(state: str) -> None:
 def credential(path: Path) -> Path:
     """The service cannot enter the folder of secrets, and is handed a copy of each as it starts."""
     folder = os.environ.get("CREDENTIALS_DIRECTORY")
-    return (
-        Path(folder, f"{SECRETS.name}_{path.name}") if folder and path.parent == SECRETS else path
-    )
+    is_handed = folder and path.parent in (SECRETS, HUB_SECRETS)
+    return Path(str(folder), f"{SECRETS.name}_{path.name}") if is_handed else path
 
 
-def unit_for(config: Path) -> dict[str, str]:
-    """The unit's properties, if it is installed and runs the door with these settings."""
-    lines = _output("systemctl", "show", UNIT)
+def unit_for(config: Path, name: str = UNITS["door"]) -> dict[str, str]:
+    """The unit's properties, if it is installed and runs with these settings."""
+    lines = _output("systemctl", "show", name)
     unit = dict(line.split("=", 1) for line in lines if "=" in line)
     ours = f"ACCESSD_CONFIG={config.resolve()}" in unit.get("Environment", "").split()
     return unit if ours else {}
 
 
 def control(verb: str) -> None:
-    command = ["systemctl", "--no-ask-password", verb, UNIT]
+    command = ["systemctl", "--no-ask-password", verb, UNITS["door"]]
     if subprocess.run(command, capture_output=True, check=False).returncode:
         raise AccessdError(f"Cannot {verb} the door. Use sudo, or see `accessd doctor`.")
 
 
-def last_error() -> str | None:
+def last_error(name: str) -> str | None:
     """What the door said when it last gave up, if this user may read the journal."""
-    lines = _output("journalctl", "--unit", UNIT, "--lines", "30", "--output", "cat", "--quiet")
+    lines = _output("journalctl", "--unit", name, "--lines", "30", "--output", "cat", "--quiet")
     errors = [line.removeprefix("Error: ") for line in lines if line.startswith("Error: ")]
     return errors[-1] if errors else None
 

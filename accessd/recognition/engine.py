@@ -7,7 +7,7 @@ import cv2
 from accessd.config.settings import Settings
 from accessd.core.errors import AccessdError
 from accessd.recognition.calibration import UNCALIBRATED, Calibration, built_in
-from accessd.store import engines
+from accessd.store import engines, site
 from accessd.store.database import Database
 from accessd.vision import models
 from accessd.vision.cascade import Cascade
@@ -20,6 +20,10 @@ from accessd.vision.yunet import YuNet
 
 
 class NotTrainedError(AccessdError):
+    pass
+
+
+class NotSentError(NotTrainedError):
     pass
 
 
@@ -59,6 +63,8 @@ def open_engine(settings: Settings, db: Database, runtime: Runtime | None = None
         return built_in_engine(recognition.detector_name, runtime)
     elif trained := engines.basis(db):
         embedder, trained_on = Eigenfaces.from_bytes(trained[0]), trained[1]
+    elif site.is_paired(db):
+        raise NotSentError("The hub has sent no eigenfaces. Run `accessd train eigenfaces` there.")
     else:
         raise NotTrainedError(
             "The eigenfaces are not trained. "

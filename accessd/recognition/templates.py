@@ -62,3 +62,4 @@ def save_all(db: Database, vectors: dict[int, Floats], embedder: Embedder) -> No
     with db.transaction():
         for key, vector in vectors.items():
             save(db, key, embedder, vector)
+            faces.touch_owner(db, key)  # so that a hub sends it out

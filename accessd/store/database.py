@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
-from accessd.config.settings import Settings
+from accessd.config.settings import HUB, Settings
 from accessd.core.errors import AccessdError
 from accessd.core.people import searchable
 from accessd.store.files import open_shared, try_lock, written_whole
@@ -19,6 +19,7 @@ from accessd.store.migrations import CHAINED_FROM, MIGRATIONS, chain_the_log
 from accessd.store.secret import KEY_BYTES, Secret
 
 NAME, KEY_NAME = "accessd.db", "secret.key"
+SHARED_KEY = "shared_key"
 LOCK_WAIT_S = 10.0
 DAMAGED = "It is damaged, and was left alone. Move it away, and use `accessd restore`."
 
@@ -70,7 +71,12 @@ class Database:
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        return cls(settings.state_dir, outbox=bool(settings.mqtt.host))
+        with ExitStack() as on_failure:
+            db = cls(settings.state_dir, outbox=bool(settings.mqtt.host))
+            on_failure.callback(db.close)
+            db.take_role(is_hub=settings.is_hub)
+            on_failure.pop_all()
+        return db
 
     def __enter__(self) -> Self:
         return self
@@ -92,7 +98,61 @@ class Database:
                 f"`accessd restore` brings it back. With no backup, fill it with `head -c "
                 f"{KEY_BYTES} /dev/urandom`, and issue every PIN and card again."
             )
-        return Secret(key)
+        try:
+            return Secret(key, self.get(SHARED_KEY))
+        except ValueError:
+            raise StoreError(
+                f"{self.secret_path} is not the key of {self.path}. `accessd restore` brings that "
+                "back. A door can also start anew: move both away, and pair it again."
+            ) from None
+
+    def fresh_secret(self) -> Secret:
+        """Pairing changes it under a running door."""
+        if self.get(SHARED_KEY) != self.secret.locked_shared_key:
+            del self.secret
+        return self.secret
+
+    def share_key(self, key: bytes) -> None:
+        """The key of a site's PINs and cards. Expects the caller's transaction."""
+        self.put(SHARED_KEY, self.secret.lock(key))
+        self.fresh_secret()
+
+    def take_role(self, *, is_hub: bool) -> None:
+        """A blank database becomes a hub's. No other changes its role: doors learn a door's key."""
+        if bool(self.get(HUB)) == is_hub:
+            return
+        if not is_hub:
+            raise StoreError(f"{self.path} is a hub's. Give the door a state_dir of its own.")
+        with self.transaction():
+            if self.get(HUB):
+                return
+            if self.run("SELECT 1 FROM people UNION ALL SELECT 1 FROM door_state LIMIT 1"):
+                raise StoreError(
+                    f"{self.path} is a door's. Give the hub a state_dir of its own, and `accessd "
+                    "restore` a backup of the door there."
+                )
+            self.share_key(secrets.token_bytes(KEY_BYTES))
+            self.put(HUB, "{}")
+
+    def rekey(self) -> None:
+        """Puts the log under a new key, and keeps the PINs. A kill ruins it, so use a copy."""
+        shared_key, key = self.secret.shared_key, secrets.token_bytes(KEY_BYTES)
+        with self.transaction(), self._explained():
+            with written_whole(self.secret_path, 0o660) as file:
+                file.write(key)
+            self.secret = Secret(key)
+            self.share_key(shared_key)
+            chain_the_log(self._connection, self.secret)
+
+    def get(self, name: str) -> str | None:
+        rows = self.run("SELECT content FROM door_state WHERE name = ?", name)
+        return rows[0][0] if rows else None
+
+    def put(self, name: str, content: str | None) -> None:
+        """Expects the caller's transaction."""
+        self.run("DELETE FROM door_state WHERE name = ?", name)
+        if content is not None:
+            self.run("INSERT INTO door_state VALUES (?, ?)", name, content)
 
     def run(self, sql: str, *parameters: object) -> list[Any]:
         with self._explained():

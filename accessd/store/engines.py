@@ -1,6 +1,7 @@
 """What a door has learnt: its eigenfaces and calibrations. Writers expect a transaction."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from accessd.store.database import Database
 
@@ -27,6 +28,12 @@ def calibration(db: Database, detector: str, embedder: str) -> str | None:
 def replace_calibration(db: Database, detector: str, embedder: str, content: str) -> None:
     sql = "INSERT OR REPLACE INTO calibrations (detector, embedder, content) VALUES (?, ?, ?)"
     db.run(sql, detector, embedder, content)
+
+
+def everything(db: Database) -> tuple[list[Any], list[Any]]:
+    """The rows of the eigenfaces and of the calibrations, for a hub to send."""
+    calibrations = db.run("SELECT detector, embedder, content FROM calibrations")
+    return db.run("SELECT embedder, basis FROM eigenfaces"), calibrations
 
 
 def revision(db: Database) -> int | None:

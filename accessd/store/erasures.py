@@ -1,11 +1,12 @@
 """Removing someone for good, and what is remembered of that. Writers expect a transaction."""
 
+import secrets
 from datetime import datetime
 
 from pydantic import BaseModel
 
 from accessd.core.people import Person
-from accessd.store import people
+from accessd.store import faces, people
 from accessd.store.database import Database
 
 # Whatever held a name, a consent note, a crop or a template.
@@ -24,7 +25,8 @@ class Receipt(BaseModel, frozen=True):
 
 
 def remove(db: Database, person: Person) -> None:
-    for table in ("faces", "consents", "memberships", "credentials", "void_cards"):
+    faces.remove_with_consents(db, person)
+    for table in ("memberships", "credentials", "void_cards"):
         db.run(f"DELETE FROM {table} WHERE person = ?", person.key)
     people.blank(db, person)
     note_traces(db)
@@ -47,12 +49,13 @@ def forget(db: Database, person_id: str) -> None:
 
 def note_traces(db: Database) -> None:
     """So that the next purge finishes an erasure that a power cut has interrupted."""
-    db.run("INSERT OR REPLACE INTO door_state VALUES (?, hex(randomblob(8)))", _TRACES)
+    db.put(_TRACES, secrets.token_hex(8))
 
 
 def clear_traces(db: Database) -> None:
     """Outside any transaction."""
-    for (mark,) in db.run("SELECT content FROM door_state WHERE name = ?", _TRACES):
+    if mark := db.get(_TRACES):
         db.scrub(*PERSONAL)
         with db.transaction():
-            db.run("DELETE FROM door_state WHERE name = ? AND content = ?", _TRACES, mark)
+            if db.get(_TRACES) == mark:
+                db.put(_TRACES, None)

@@ -5,7 +5,10 @@ from datetime import datetime
 
 from accessd.core.events import Reason
 from accessd.core.people import Person
+from accessd.store import people
 from accessd.store.database import Database
+
+NO_CROP = b""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,19 @@ def add(db: Database, person: Person, consent_key: int, photo_sha256: str, crop:
 
 def remove_all(db: Database, person: Person) -> int:
     """How many they had."""
-    return len(db.run("DELETE FROM faces WHERE person = ? RETURNING key", person.key))
+    if count := len(db.run("DELETE FROM faces WHERE person = ? RETURNING key", person.key)):
+        people.touch(db, person.key, is_loss=True)
+    return count
+
+
+def remove_with_consents(db: Database, person: Person) -> None:
+    for table in ("faces", "consents"):
+        db.run(f"DELETE FROM {table} WHERE person = ?", person.key)
+
+
+def without_crops(db: Database, person: Person) -> list[tuple[int, int, str]]:
+    """Each face's key, consent and photo."""
+    return db.run("SELECT key, consent, photo_sha256 FROM faces WHERE person = ?", person.key)
 
 
 def counts(db: Database) -> dict[int, int]:
@@ -84,11 +99,15 @@ def templates(db: Database, face_key: int) -> dict[str, bytes]:
 
 
 def unembedded(db: Database, embedder: str, after_revision: int = 0) -> list[int]:
-    """The faces with no template by that embedder, of those who changed after that revision."""
+    """The faces with no template by that embedder, of those who changed after that revision.
+
+    A hub sends no crops, so a paired door has nothing to embed them from.
+    """
     rows = db.run(
         "SELECT faces.key FROM people CROSS JOIN faces ON person = people.key WHERE revision > ?"
-        " AND NOT EXISTS (SELECT 1 FROM templates WHERE face = faces.key AND embedder = ?)",
-        *(after_revision, embedder),
+        " AND NOT EXISTS (SELECT 1 FROM templates WHERE face = faces.key AND embedder = ?)"
+        " AND crop IS NOT ?",
+        *(after_revision, embedder, NO_CROP),
     )
     return [row[0] for row in rows]
 
@@ -97,6 +116,11 @@ def crop(db: Database, face_key: int) -> tuple[str, bytes] | None:
     """With its owner's ID, unless it has just been removed."""
     sql = "SELECT id, crop FROM faces JOIN people ON people.key = person WHERE faces.key = ?"
     return next(iter(db.run(sql, face_key)), None)
+
+
+def touch_owner(db: Database, face_key: int) -> None:
+    for (key,) in db.run("SELECT person FROM faces WHERE key = ?", face_key):
+        people.touch(db, key)
 
 
 def set_template(db: Database, face_key: int, embedder: str, vector: bytes) -> None:

@@ -1,10 +1,10 @@
-"""The event log, and the outbox of events that a broker has yet to accept."""
+"""The event log."""
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import islice
 from typing import Any
 
@@ -39,8 +39,11 @@ class Filter:
 EVERYTHING = Filter()
 
 
-def append(db: Database, event: Event) -> None:
-    """Expects the caller's transaction. Appending an event again changes nothing."""
+def append(db: Database, event: Event, *, is_own: bool = True) -> None:
+    """Expects the caller's transaction. Appending an event again changes nothing.
+
+    A door's event that a hub files is not its own: the door has published it, and it may be late.
+    """
     if db.run("SELECT 1 FROM events WHERE id = ?", event.id):
         return
     head = finish(db)
@@ -53,11 +56,12 @@ def append(db: Database, event: Event) -> None:
     link = head.link(db.secret, row)
     db.run(f"INSERT INTO events ({chain.COLUMNS}, link) VALUES (?{', ?' * len(row)})", *row, link)
     _move(db, "head", *chain.End.after(db.secret, seq, link))
-    if db.outbox:
+    if db.outbox and is_own:
         db.run("INSERT INTO outbox VALUES (?)", seq)
-    if event.person and event.type in ACTIVITY:
+    if (person := event.person) and event.type in ACTIVITY and person.status is not Status.ERASED:
         day = None if UNTRUSTED_CLOCK in event.detail else event.time.astimezone(UTC).date()
-        people.set_active_on(db, event.person, day)
+        if is_own or day is None or day > (people.active_on(db, person) or date.max):
+            people.set_active_on(db, person, day)
 
 
 def remove_some(db: Database, through: int, *, checked: bool = True) -> int:
@@ -129,6 +133,15 @@ def newest(db: Database) -> int:
     return int(db.run("SELECT coalesce(max(seq), 0) FROM events")[0][0])
 
 
+def newest_id(db: Database) -> str:
+    return "".join(row[0] for row in db.run("SELECT id FROM events ORDER BY seq DESC LIMIT 1"))
+
+
+def number_of(db: Database, event_id: str) -> int | None:
+    rows = db.run("SELECT seq FROM events WHERE id = ?", event_id)
+    return rows[0][0] if rows else None
+
+
 def page_after(db: Database, seq: int, wanted: Filter = EVERYTHING) -> dict[int, Event]:
     return page(db, wanted, after=seq)
 
@@ -144,13 +157,12 @@ def page(
     """Oldest first from `after`, if that is given, and otherwise newest first."""
     seqs, parameters = _matching(db, wanted, after or 0, before)
     order = "ORDER BY seq DESC" if after is None else "ORDER BY seq"
-    source = f"FROM events {_WITH_NAMES} WHERE seq IN ({seqs} {order} LIMIT {size:d})"
-    return _events(db, db.run(f"{_SELECT} {source} {order}", *parameters))
+    clauses = f"WHERE seq IN ({seqs} {order} LIMIT {size:d}) {order}"
+    return selected(db, "events", clauses, *parameters)
 
 
 def find(db: Database, event_id: str) -> tuple[int, Event] | None:
-    rows = db.run(f"{_SELECT} FROM events {_WITH_NAMES} WHERE events.id = ?", event_id)
-    return next(iter(_events(db, rows).items()), None)
+    return next(iter(selected(db, "events", "WHERE events.id = ?", event_id).items()), None)
 
 
 def all_after(db: Database, seq: int, wanted: Filter = EVERYTHING) -> Iterator[tuple[int, Event]]:
@@ -172,22 +184,8 @@ def last_time(db: Database) -> datetime | None:
     return datetime.fromisoformat(rows[0][0]) if rows else None
 
 
-class Outbox:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    def oldest(self, limit: int) -> dict[int, Event]:
-        source = f"FROM outbox CROSS JOIN events USING (seq) {_WITH_NAMES}"
-        rows = self._db.run(f"{_SELECT} {source} ORDER BY outbox.seq LIMIT ?", limit)
-        return _events(self._db, rows)
-
-    def remove(self, seqs: Iterable[int]) -> None:
-        with self._db.transaction():
-            for seq in seqs:
-                self._db.run("DELETE FROM outbox WHERE seq = ?", seq)
-
-    def head(self) -> str:
-        return head(self._db)
+def selected(db: Database, source: str, clauses: str, *parameters: object) -> dict[int, Event]:
+    return _events(db, db.run(f"{_SELECT} FROM {source} {_WITH_NAMES} {clauses}", *parameters))
 
 
 def _end(db: Database, name: str) -> tuple[int, bytes]:

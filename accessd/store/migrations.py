@@ -208,11 +208,55 @@ MIGRATIONS = (
         ON CONFLICT DO UPDATE SET count = count + 1;
     END;
     """,
+    """
+    -- Names them between a hub and its doors, whose keys differ.
+    ALTER TABLE people ADD COLUMN uid TEXT;
+    UPDATE people SET uid = lower(hex(randomblob(12)));
+    CREATE UNIQUE INDEX people_by_uid ON people (uid);
+    -- The revision at which they last lost a right, a credential or a face.
+    ALTER TABLE people ADD COLUMN loss INTEGER;
+    CREATE INDEX people_by_loss ON people (loss) WHERE loss IS NOT NULL;
+    -- At a paired door: the hub's revision of them.
+    ALTER TABLE people ADD COLUMN version INTEGER;
+
+    -- At a hub.
+    CREATE TABLE doors (
+        id TEXT PRIMARY KEY COLLATE NOCASE,
+        username TEXT NOT NULL,
+        -- These two are JSON, encrypted with the key in secret.key.
+        invitation TEXT,
+        keys TEXT,
+        code_is_used INTEGER NOT NULL,
+        standing TEXT NOT NULL
+    );
+    -- Each state of a hub's people that it has told a door of.
+    CREATE TABLE marks (
+        changes INTEGER PRIMARY KEY,
+        tag TEXT NOT NULL
+    );
+
+    -- In a hub's log, other doors' events lie between the two.
+    DROP VIEW retried;
+    CREATE VIEW retried AS
+    SELECT granted.seq, granted.person FROM events AS granted JOIN events AS denied
+        ON denied.seq = (
+            SELECT max(seq) FROM events WHERE door = granted.door COLLATE NOCASE
+                AND type = 'access.denied' AND seq < granted.seq
+        )
+    WHERE granted.type = 'access.granted' AND granted.person IS NOT NULL AND denied.person IS NULL
+        AND denied.reason NOT IN ('lockdown', 'paused', 'look_alike', 'pin_required')
+        AND denied.detail LIKE '%"credentials": "face"%'
+        AND (julianday(granted.time) - julianday(denied.time)) * 86400 BETWEEN 0 AND 30
+        AND NOT EXISTS (
+            SELECT 1 FROM events WHERE door = granted.door COLLATE NOCASE
+                AND type = 'access.granted' AND seq > denied.seq AND seq < granted.seq
+        );
+    """,
 )
 
 
 def chain_the_log(connection: sqlite3.Connection, secret: Secret) -> None:
-    """The part of that step which needs the key."""
+    """The part of that step which needs the key. It also puts a log under a new key."""
     head = chain.End.after(secret, 0, b"")
     page = f"SELECT {chain.COLUMNS} FROM events WHERE seq > ? ORDER BY seq LIMIT 1000"
     while rows := connection.execute(page, [head.seq]).fetchall():
@@ -221,6 +265,6 @@ def chain_the_log(connection: sqlite3.Connection, secret: Secret) -> None:
             connection.execute("UPDATE events SET link = ? WHERE seq = ?", (link, row[0]))
             head = chain.End.after(secret, row[0], link)
     ends = [("start", 0, chain.start_mark(secret, 0, b"")), ("head", *head)]
-    connection.executemany("INSERT INTO log_ends VALUES (?, ?, ?)", ends)
+    connection.executemany("INSERT OR REPLACE INTO log_ends VALUES (?, ?, ?)", ends)
     connection.create_function("seal", 2, secret.seal)
     connection.execute("UPDATE people SET seal = seal(key, id)")

@@ -1,6 +1,7 @@
 """People. Functions that write expect the caller's transaction."""
 
 import json
+import secrets
 from datetime import date
 from typing import Any
 
@@ -51,9 +52,9 @@ def search(db: Database, text: str, after_id: str, limit: int) -> list[Person]:
 
 def add(db: Database, person_id: str, name: str) -> Person:
     ((key,),) = db.run(
-        "INSERT INTO people (id, folded_id, name, status, revision)"
-        f" VALUES (?, ?, ?, ?, {NEXT_REVISION}) RETURNING key",
-        *(person_id, person_id.casefold(), name, Status.ACTIVE),
+        "INSERT INTO people (id, folded_id, name, status, uid, revision)"
+        f" VALUES (?, ?, ?, ?, ?, {NEXT_REVISION}) RETURNING key",
+        *(person_id, person_id.casefold(), name, Status.ACTIVE, secrets.token_hex(12)),
     )
     db.run("UPDATE people SET seal = ? WHERE key = ?", db.secret.seal(key, person_id), key)
     sql = "INSERT INTO memberships SELECT ?, key FROM access_groups WHERE folded_name = ?"
@@ -62,11 +63,23 @@ def add(db: Database, person_id: str, name: str) -> Person:
 
 
 def update(db: Database, person: Person) -> None:
-    """Also what tells a running door to read this person's rights and faces again."""
     db.run(
-        f"UPDATE people SET name = ?, status = ?, revision = {NEXT_REVISION} WHERE key = ?",
-        *(person.name, person.status, person.key),
+        "UPDATE people SET name = ?, status = ? WHERE key = ?",
+        person.name,
+        person.status,
+        person.key,
     )
+    touch(db, person.key, is_loss=person.status is not Status.ACTIVE)
+
+
+def touch(db: Database, key: int, *, is_loss: bool = False) -> None:
+    """Tells a running door, or a hub's doors, to read them again. A loss goes ahead of the rest."""
+    loss = f", loss = {NEXT_REVISION}" if is_loss else ""
+    db.run(f"UPDATE people SET revision = {NEXT_REVISION}{loss} WHERE key = ?", key)
+
+
+def revision(db: Database) -> int:
+    return int(db.run(f"SELECT {NEXT_REVISION} - 1")[0][0])
 
 
 def blank(db: Database, person: Person) -> None:

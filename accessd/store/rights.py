@@ -12,6 +12,7 @@ from accessd.core.schedule import Schedule
 from accessd.store import people
 from accessd.store.database import DAMAGED, Database, StoreError
 
+_GROUPS = "groups_revision"
 _HOLDERS = f"""
     SELECT {people.COLUMNS}, revision, valid_from, valid_until, long_unlock,
         EXISTS (SELECT 1 FROM faces WHERE person = people.key),
@@ -48,6 +49,8 @@ def roster(db: Database, only: Person | None = None) -> Roster:
 
 def save(db: Database, holder: Cardholder) -> None:
     key = holder.person.key
+    if _holder(db.run(f"{_HOLDERS} WHERE key = ?", key)[0]).has_more_than(holder):
+        people.touch(db, key, is_loss=True)
     dates = (when and when.isoformat() for when in (holder.valid_from, holder.valid_until))
     sql = "UPDATE people SET valid_from = ?, valid_until = ?, long_unlock = ? WHERE key = ?"
     db.run(sql, *dates, holder.long_unlock, key)
@@ -68,6 +71,18 @@ def owner(db: Database, digest: str) -> Person | None:
     return people.get(db, rows[0][0]) if rows else None
 
 
+def void(db: Database, person: Person, digest: str) -> None:
+    db.run("DELETE FROM credentials WHERE digest = ?", digest)
+    people.touch(db, person.key, is_loss=True)
+
+
+def void_everything(db: Database) -> None:
+    """No hash outlives its key."""
+    for key, digest in db.run("SELECT person, digest FROM credentials"):
+        void(db, people.get(db, key), digest)
+    db.run("DELETE FROM void_cards")
+
+
 def was_voided(db: Database, card_digest: str) -> bool:
     return bool(db.run("SELECT 1 FROM void_cards WHERE digest = ?", card_digest))
 
@@ -84,11 +99,18 @@ def save_group(db: Database, name: str, doors: tuple[str, ...], hours: Schedule)
         " RETURNING key, name",
         *(name, folded(name), " ".join(doors), hours_in_words(hours)),
     )
+    db.put(_GROUPS, str(groups_revision(db) + 1))
     return Group(key, name, doors, hours)
 
 
 def remove_group(db: Database, group: Group) -> None:
+    db.run("DELETE FROM memberships WHERE access_group = ?", group.key)
     db.run("DELETE FROM access_groups WHERE key = ?", group.key)
+    db.put(_GROUPS, str(groups_revision(db) + 1))
+
+
+def groups_revision(db: Database) -> int:
+    return int(db.get(_GROUPS) or 1)
 
 
 def member_counts(db: Database) -> dict[int, int]:

@@ -23,10 +23,10 @@ _FORMS: dict[type, TypeAdapter[State]] = {kind: TypeAdapter(kind) for kind in _N
 
 
 def load(db: Database, kind: type[S]) -> S | None:
-    if not (rows := db.run("SELECT content FROM door_state WHERE name = ?", _NAMES[kind])):
+    if (content := db.get(_NAMES[kind])) is None:
         return None
     try:
-        state = _FORMS[kind].validate_json(rows[0][0])
+        state = _FORMS[kind].validate_json(content)
     except ValidationError:
         raise StoreError(f"Cannot read the door's state in {db.path}. {DAMAGED}") from None
     assert isinstance(state, kind)
@@ -39,5 +39,4 @@ def memory(db: Database) -> Memory:
 
 def save(db: Database, state: State) -> None:
     """Expects the caller's transaction."""
-    content = _FORMS[type(state)].dump_json(state).decode()
-    db.run("INSERT OR REPLACE INTO door_state VALUES (?, ?)", _NAMES[type(state)], content)
+    db.put(_NAMES[type(state)], _FORMS[type(state)].dump_json(state).decode())

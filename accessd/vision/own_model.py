@@ -1,7 +1,5 @@
 """An admin's own ONNX embedder."""
 
-import hashlib
-
 import cv2
 import numpy as np
 
@@ -20,13 +18,7 @@ class OwnModel:
     def __init__(self, settings: EmbedderSettings, threads: int) -> None:
         self._settings = settings
         path, fix = settings.path, "Correct recognition.embedder in the settings."
-        try:
-            graph = path.read_bytes()
-        except OSError as error:
-            raise AccessdError(f"Cannot read the model {path}: {error.strerror}. {fix}") from error
-        # Fed in another way, the same file gives other vectors.
-        feeding = settings.model_dump_json(exclude={"path"}).encode()
-        self.name = f"onnx-{hashlib.sha256(graph + feeding).hexdigest()[:12]}"
+        self.name, graph = settings.read()
         try:
             self._network = Network(graph, threads)
             if (side_px := self._network.side_px) not in (settings.size, None):

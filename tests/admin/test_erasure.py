@@ -12,6 +12,7 @@ import pytest
 from accessd.admin import clock
 from accessd.core.events import Event, EventType
 from accessd.store import database, erasures, faces, log, people
+from accessd.store.outbox import Outbox
 from accessd.store.snapshots import Snapshots
 from tests.support import ORL
 
@@ -62,7 +63,7 @@ def test_erasure_leaves_a_receipt_a_whole_log_and_no_trace(site, zoe):
         desk.db.copy_to(site.state / "scratch")  # as a killed backup leaves it
         (receipt,) = site.json("people", "erase", "QUILL-17", "--yes")
         assert found(site, [b"Quillfeather", b"quill-17", *zoe]) == []
-        assert all("uill" not in str(each) for each in log.Outbox(desk.db).oldest(99).values())
+        assert all("uill" not in str(each) for each in Outbox(desk.db).oldest(99).values())
     assert (receipt["faces"], receipt["credentials"], receipt["events"]) == (2, 1, 2)
     assert site.events("person.erased")[0]["id"] == receipt["receipt"]
     assert site.json("people", "show", "quill-17")[0]["receipt"] == receipt["receipt"]

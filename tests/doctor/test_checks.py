@@ -60,7 +60,7 @@ def test_sound_running_door_passes_every_check_undisturbed(site, pi, running, br
     availability = broker.listen("accessd/front/availability")
     running()
     findings = site.json("doctor", "--picture", tmp_path / "view.png")
-    assert {each["check"] for each in findings if each["result"] == "ok"} == set(CHECKS)
+    assert {each["check"] for each in findings if each["result"] == "ok"} == set(CHECKS) - {"site"}
     assert [each["message"][:15] for each in findings if each["result"] != "ok"] == [
         "Liveness is off"
     ]

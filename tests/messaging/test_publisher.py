@@ -8,9 +8,11 @@ from accessd.core.errors import AccessdError
 from accessd.core.events import Event, EventType
 from accessd.messaging import systemd
 from accessd.messaging.broker import Broker, Connection, Message
-from accessd.messaging.publisher import Publisher
+from accessd.messaging.publisher import Publisher, StatePublisher
+from accessd.messaging.session import Session
 from accessd.store import log
 from accessd.store.database import Database
+from accessd.store.outbox import Outbox
 from tests.support import eventually
 
 EVENTS = "accessd/front/event"
@@ -20,7 +22,7 @@ class Door:
     def __init__(self, folder, port):
         self.folder, self.port = folder, port
         self.db = Database(folder, outbox=True)
-        self.publisher = None
+        self.session = None
 
     def record(self, count=1, age=timedelta()):
         events = [
@@ -33,19 +35,19 @@ class Door:
 
     def connect(self, **settings):
         broker = Broker(MqttSettings(host="127.0.0.1", port=self.port, **settings))
-        self.publisher = Publisher(broker, "front", log.Outbox(Database(self.folder)))
-        self.publisher.start()
+        self.session, self.state = Session(broker, "front"), StatePublisher("front")
+        self.session.start([self.state, Publisher("front", Outbox(Database(self.folder)))])
 
     def waiting(self):
-        return len(log.Outbox(self.db).oldest(1000))
+        return len(Outbox(self.db).oldest(1000))
 
 
 @pytest.fixture
 def door(tmp_path, broker):
     door = Door(tmp_path, broker.port)
     yield door
-    if door.publisher:
-        door.publisher.stop()
+    if door.session:
+        door.session.stop()
 
 
 def test_backlog_goes_out_once_in_order_marked_late(door, broker):
@@ -62,7 +64,7 @@ def test_backlog_goes_out_once_in_order_marked_late(door, broker):
 def test_door_comes_back_after_the_broker_does_with_its_state_and_events(door, broker, caplog):
     broker.start()
     door.connect()
-    door.publisher.set_state({"lock": "locked"})
+    door.state.state = {"lock": "locked"}
     assert broker.first("accessd/front/availability") == "online"
     broker.stop()
     eventually(lambda: "cannot reach" in caplog.text)
@@ -125,7 +127,7 @@ def test_no_state_is_published_before_the_door_has_one(door, broker):
     door.record()
     door.connect()
     eventually(lambda: not door.waiting())
-    door.publisher.set_state({"lock": "locked"})
+    door.state.state = {"lock": "locked"}
     assert eventually(lambda: states) == [{"lock": "locked"}]
 
 

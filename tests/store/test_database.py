@@ -14,6 +14,7 @@ from accessd.store import database, engines, log, people, rights
 from accessd.store.database import Database, StoreError
 from accessd.store.files import make_state_dir
 from accessd.store.migrations import MIGRATIONS
+from accessd.store.outbox import Outbox
 from tests.doors import moment, rules
 
 
@@ -35,7 +36,7 @@ def test_event_comes_back_as_it_went_in_and_only_once(tmp_path):
 def test_events_are_queued_only_where_there_is_a_broker(tmp_path, outbox):
     with Database(tmp_path, outbox=outbox) as db, db.transaction():
         log.append(db, event())
-        assert len(log.Outbox(db).oldest(10)) == outbox
+        assert len(Outbox(db).oldest(10)) == outbox
 
 
 def test_failed_transaction_leaves_nothing(tmp_path):

@@ -7,13 +7,14 @@ from fastapi import Body, HTTPException
 from fastapi.concurrency import iterate_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from accessd.config.settings import Settings
+from accessd.admin.doors import ALL
+from accessd.admin.standing import door_ids, known_door
 from accessd.core.controller import MAX_HOLD_S
 from accessd.core.errors import NotFoundError
 from accessd.core.roles import Permit
 from accessd.dashboard.routing import TheCaller, TheDesk, TheSite, router
-from accessd.dashboard.watch import door_state
-from accessd.messaging.control import Request
+from accessd.dashboard.words import without_commands
+from accessd.messaging.control import Request, ask
 
 viewers, guards, admins = router(Permit.WATCH), router(Permit.OPERATE), router(Permit.MANAGE_SITE)
 ROUTERS = (viewers, guards, admins)
@@ -30,12 +31,25 @@ def command_door(
     door: str,
     command: Literal["unlock", "hold_open", "lockdown", "release", "acknowledge"],
     site: TheSite,
+    desk: TheDesk,
     caller: TheCaller,
     minutes: Annotated[float, Body(embed=True, gt=0, le=MAX_HOLD_S / 60)] = 60,
 ) -> dict[str, Any]:
-    """Answers with the door's state. `minutes` is for `hold_open`."""
-    request = Request(command=command, operator=caller.name, for_s=minutes * 60)
-    return door_state(_known(site.settings, door), request)
+    """Answers with the door's state. `minutes` is for `hold_open`.
+
+    At a hub the door may be `all`, but not to open them. The answer then has a list, `doors`.
+    """
+    settings, is_one = site.settings, door.lower() != ALL or not site.settings.is_hub
+    if is_one:
+        known_door(door, door_ids(desk))
+    request = Request(command=command, doors=[door], operator=caller.name, for_s=minutes * 60)
+    answer = ask(settings.state_dir, request)
+    doors = answer.get("doors", [answer | {"online": True}])
+    if refusals := [f"{each['door']}: {each['refusal']}" for each in doors if "refusal" in each]:
+        raise HTTPException(
+            400 if all(d["online"] for d in doors) else 503, without_commands(" ".join(refusals))
+        )
+    return dict(doors[0]) if is_one else {"doors": doors}
 
 
 @guards.get("/doors/{door}/camera", response_class=StreamingResponse)
@@ -43,11 +57,15 @@ def view_camera(door: str, site: TheSite, caller: TheCaller) -> StreamingRespons
     """Motion JPEG, with the zone and the faces marked, for two minutes. Each look is logged."""
     from accessd.dashboard.aiming import marked_pictures
 
+    if site.settings.is_hub:
+        raise NotFoundError("No picture crosses the broker. Use the door's own dashboard.")
+    known_door(door, [site.settings.door.id])
+
     def parts() -> Generator[bytes]:
         if not site.camera_views.acquire(blocking=False):
             raise HTTPException(429, "Others are looking through the camera. Try again later.")
         try:
-            for jpeg in marked_pictures(_known(site.settings, door), caller.name):
+            for jpeg in marked_pictures(site.settings, caller.name):
                 with site.desk() as desk:
                     if not caller.is_unchanged(desk.db):
                         return
@@ -76,9 +94,3 @@ def view_camera(door: str, site: TheSite, caller: TheCaller) -> StreamingRespons
 def confirm_clock(desk: TheDesk) -> None:
     """Vouch for the door's time, until it jumps or the machine restarts."""
     desk.confirm_clock()
-
-
-def _known(settings: Settings, door: str) -> Settings:
-    if door.casefold() != settings.door.id.casefold():
-        raise NotFoundError(f"No door has the ID {door}. This one is {settings.door.id}.")
-    return settings

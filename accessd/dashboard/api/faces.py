@@ -49,6 +49,8 @@ def get_face(number: int, person: ThePerson, desk: TheDesk) -> Response:
     """The stored crop, counted from 1."""
     if not 0 < number <= len(stored := faces.of_person(desk.db, person.key)):
         raise NotFoundError("They have no such face.")
+    if not stored[number - 1].crop:
+        raise NotFoundError("The hub keeps their picture, and this door only the template.")
     return Response(stored[number - 1].crop, media_type="image/jpeg")
 
 

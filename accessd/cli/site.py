@@ -1,0 +1,183 @@
+"""`hub`, `doors`, `pair` and `unpair`: several doors as one site."""
+
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from accessd.cli.common import (
+    Command,
+    config_option,
+    counted,
+    json_option,
+    load_settings,
+    note,
+    open_desk,
+    report,
+    table,
+)
+
+if TYPE_CHECKING:
+    from accessd.admin.desk import Desk
+    from accessd.core.people import Person
+
+door_argument = click.argument("door_id", metavar="DOOR")
+REMOVED = """\
+The site's key changes, so it learns nothing new. Take its login off the broker too.
+It goes on admitting those whom it knows, whatever you revoke, until it is wiped or switched off.
+If it is lost, whoever has it can read the names and templates and work out each PIN and card. Issue
+new ones."""
+
+
+@click.command(cls=Command)
+@config_option
+def hub() -> None:
+    """Send the site's people to its doors and file their events, until stopped."""
+    from accessd.daemon import logs
+    from accessd.hub import service
+
+    with logs.in_the_background():
+        service.run(load_settings())
+
+
+@click.group()
+def doors() -> None:
+    """At a hub: pair, list and remove its doors."""
+
+
+@doors.command(cls=Command)
+@door_argument
+@click.option("--user", metavar="NAME", help="Its mqtt.username, for the ACL. [default: DOOR]")
+@config_option
+@json_option
+def add(door_id: str, user: str | None, as_json: bool) -> None:
+    """Make the code with which a door pairs. DOOR is its door.id."""
+    from accessd.admin.doors import invite
+
+    door, code = invite(open_desk(), door_id, user)
+    words = f"At the door {door.id}, within a day and while the hub runs:\n  accessd pair {code}"
+    report(as_json, {"door": door.id, "code": code}, words)
+    note("It works once. If the broker has an ACL, first renew that from `accessd doors acl`.")
+
+
+@doors.command("list", cls=Command)
+@config_option
+@json_option
+def list_doors(as_json: bool) -> None:
+    """Show each door, and whether it has the hub's latest changes."""
+    from accessd.admin.doors import everyone
+    from accessd.admin.standing import statuses
+
+    desk = open_desk()
+    known, (found, problem) = everyone(desk), statuses(desk.settings)
+    paired = {each["door"]: each for each in found}
+    keys = ("door", "online", "last_heard", "lacks_revocations", "in_step")
+    records = [
+        {key: paired.get(door.id, {"door": door.id}).get(key) for key in keys}
+        | {"paired": door.id in paired, "engine": door.standing.profile.get("engine")}
+        for door in known
+    ]
+    heading, *rows = table([("DOOR", "STATE", "PEOPLE"), *(_row(desk, each) for each in records)])
+    if records and not as_json:
+        print(heading)
+    for record, row in zip(records, rows, strict=True):
+        report(as_json, record, row)
+    for each in found:
+        if each.get("site_problem"):
+            note(each["site_problem"])
+    if problem or not records:
+        note(problem if records and problem else "There is no door yet. Use `accessd doors add`.")
+
+
+def _row(desk: "Desk", record: Mapping[str, Any]) -> list[str]:
+    from datetime import datetime
+
+    if not record["paired"]:
+        return [record["door"], "not paired yet", "-"]
+    state = "online" if record["online"] else "offline"
+    if record["last_heard"]:
+        heard = datetime.fromisoformat(record["last_heard"]).astimezone(desk.settings.calendar.zone)
+        state += f", last heard {heard:%Y-%m-%d %H:%M}"
+    return [record["door"], state, arrears_in_words(record) or "up to date"]
+
+
+def arrears_in_words(status: Mapping[str, Any]) -> str | None:
+    if count := status["lacks_revocations"]:
+        return f"LACKS {counted(count, 'revocation')}"
+    return None if status["in_step"] else "behind"
+
+
+@doors.command(cls=Command)
+@door_argument
+@config_option
+@json_option
+def remove(door_id: str, as_json: bool) -> None:
+    """Cut off a door that is lost, stolen or retired. Its events stay in the log."""
+    from accessd.admin.doors import remove
+
+    door = remove(open_desk(), door_id)
+    report(as_json, {"door": door.id, "removed": True}, f"{door.id}: removed")
+    if door.keys:
+        note(REMOVED)
+
+
+@doors.command(cls=Command)
+@click.option("--home-assistant", "assistant", metavar="USER", help="Also its login's topics.")
+@config_option
+@json_option
+def acl(assistant: str | None, as_json: bool) -> None:
+    """Print a Mosquitto ACL file for the hub and its doors."""
+    from accessd.admin.acl import lines
+    from accessd.admin.doors import everyone
+
+    desk = open_desk()
+    text = "\n".join(lines(desk.settings.mqtt, everyone(desk), assistant))
+    report(as_json, {"acl": text}, text)
+
+
+@click.command(cls=Command)
+@click.argument("code", nargs=-1, required=True, metavar="CODE")
+@click.option("--replace", is_flag=True, help="Let the hub's people replace this door's own.")
+@config_option
+@json_option
+def pair(code: tuple[str, ...], replace: bool, as_json: bool) -> None:
+    """Join a hub's site, with the code from `accessd doors add` there. The door may be running."""
+    from accessd.sync.pairing import pair
+
+    pair(desk := open_desk(), "".join(code), replace=replace)
+    door_id = desk.settings.door.id
+    words = f"{door_id} is paired. While it runs, it follows the hub: change people there."
+    report(as_json, {"door": door_id, "paired": True}, words)
+
+
+@click.command(cls=Command)
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@config_option
+@json_option
+def unpair(yes: bool, as_json: bool) -> None:
+    """Leave the site. The door keeps its people, and they can be changed here again."""
+    from accessd.sync.pairing import unpair
+
+    desk = open_desk()
+    if not yes:
+        if not sys.stdin.isatty():
+            note("To unpair without being asked, add --yes.")
+        click.confirm(
+            "Revocations will no longer reach this door. Unpair it?", abort=True, err=True
+        )
+    unpair(desk)
+    door_id = desk.settings.door.id
+    report(as_json, {"door": door_id, "paired": False}, f"{door_id} is on its own.")
+    note(f"At the hub, run `accessd doors remove {door_id}`.")
+
+
+def confirmation(desk: "Desk", person: "Person") -> dict[str, list[str]]:
+    """At a hub, says which doors have yet to hear of what that person has just lost."""
+    from accessd.admin import standing
+
+    if not desk.settings.is_hub:
+        return {}
+    if behind := standing.lacking(desk, person, standing.CONFIRM_WAIT_S):
+        note(f"NOT YET in force at {', '.join(behind)}. `accessd doors list` shows when it is.")
+    return {"doors_lacking": behind}

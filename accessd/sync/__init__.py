@@ -1,0 +1,1 @@
+"""What a hub and its doors say to each other, and a door's side of it."""
