@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -240,6 +241,12 @@ class FakePi:
         file = self.folder / "pins.log"
         entries = [line.split() for line in file.read_text().splitlines()] if file.exists() else []
         return [entry[1] for entry in entries if entry[1:] and entry[0] == str(pin)]
+
+    def pulses_s(self):
+        """How long the relay was on, each time."""
+        entries = [line.split() for line in (self.folder / "pins.log").read_text().splitlines()]
+        moves = [(level, float(at_s)) for pin, level, at_s in entries if pin == str(self.RELAY)]
+        return [off_s - on_s for (level, on_s), (_, off_s) in pairwise(moves) if level == "1"]
 
     def levels(self, pin=RELAY):
         """Each level that the line was driven to, without repeats."""

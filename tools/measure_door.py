@@ -77,13 +77,14 @@ def main(count: int) -> None:
         timing.result()
 
 
-def fill(desk: Desk, embedder: Embedder, count: int) -> None:
+def fill(desk: Desk, embedder: Embedder, count: int, faces_each: int = 1) -> None:
     with desk.db.transaction():
-        for n, vector in enumerate(np.random.default_rng(0).normal(size=(count, 128))):
+        for n, vectors in enumerate(np.random.default_rng(0).normal(size=(count, faces_each, 128))):
             person = people.add(desk.db, str(n), str(n))
             consent = faces.add_consent(desk.db, person, faces.ConsentRecord("", "none", None, ""))
-            face = faces.add(desk.db, person, consent, "", bytes(9000))
-            templates.save(desk.db, face, embedder, unit(vector))
+            for place, vector in enumerate(vectors):
+                face = faces.add(desk.db, person, consent, f"{place:064}", bytes(9000))
+                templates.save(desk.db, face, embedder, unit(vector))
 
 
 def measure(desk: Desk, enroller: Enroller, photos: list[Path], watch: Stopwatch) -> None:

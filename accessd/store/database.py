@@ -155,8 +155,11 @@ class Database:
             self.run("INSERT INTO door_state VALUES (?, ?)", name, content)
 
     def run(self, sql: str, *parameters: object) -> list[Any]:
-        with self._explained():
+        try:
             return self._connection.execute(sql, parameters).fetchall()
+        except sqlite3.Error:
+            with self._explained():  # only now: it costs as much as a short query
+                raise
 
     def is_whole(self, *tables: str) -> bool:
         """Those tables, or else the whole file."""

@@ -62,7 +62,8 @@ def test_sound_running_door_passes_every_check_undisturbed(site, pi, running, br
     findings = site.json("doctor", "--picture", tmp_path / "view.png")
     assert {each["check"] for each in findings if each["result"] == "ok"} == set(CHECKS) - {"site"}
     assert [each["message"][:15] for each in findings if each["result"] != "ok"] == [
-        "Liveness is off"
+        "Liveness is off",
+        "The door is on ",
     ]
     assert (cv2.imread(str(tmp_path / "view.png")) == face("s1")).all()
     assert site.wait_for("camera.viewed")["by"]

@@ -37,7 +37,7 @@ def _folder():
 def _record(handle, gpio, level):
     assert CHIPS[handle].startswith("pinctrl")
     with (_folder() / "pins.log").open("a") as log:
-        print(gpio, level, file=log)
+        print(gpio, level, time.monotonic(), file=log)
 
 
 def gpiochip_open(chip):
