@@ -19,6 +19,8 @@ def bash(script):
         ("--models", 2, "requires an argument"),
         ("config/strike.yaml", 2, "Usage"),
         ("--settings 'no such.yaml'", 1, "no file no such.yaml"),
+        ("--settings config/hub.yaml", 1, "not a door's settings"),
+        ("--hub --settings config/strike.yaml", 1, "not a hub's settings"),
         ("--models=docs", 1, "no models in docs"),
     ],
 )

@@ -24,7 +24,8 @@ echo "The first run took $SECONDS s, and $(du -sm "$root/opt/accessd" | cut -f1)
 check "the answers are in the settings" test "$(grep -cxE ' *(lock: maglock|pin: 5|active: low|source: 0)' "$root/etc/accessd/accessd.yaml")" = 4
 check "there is no compiler" inside sh -c '! command -v cc gcc'
 check "NumPy is the system's" inside $PYTHON -c 'import numpy; assert numpy.__file__.startswith("/usr/lib/")'
-for unit in /etc/systemd/system/accessd{,-dashboard}.service; do
+inside tools/install.sh --hub --dashboard --models /srv/models </dev/null
+for unit in /etc/systemd/system/accessd{,-hub}{,-dashboard}.service; do
     check "$unit is enabled" inside systemctl is-enabled --quiet "${unit##*/}"
     check "systemd-analyze verify says nothing" inside sh -c "! { systemd-analyze verify $unit 2>&1 || echo failed; } | grep ."
     inside systemd-analyze security --offline=true "$unit" | tail -1
@@ -38,6 +39,10 @@ as admin "accessd people add dora --pin && accessd doctor models" >/dev/null
 check "after root and an admin, the service's user can write" as accessd "accessd people add emil >/dev/null"
 check "doctor finds the state directory sound" as admin "accessd doctor disk database models"
 check "others cannot read it" as nobody "! ls /var/lib/accessd /etc/accessd 2>/dev/null"
+as admin "accessd-hub people add fay && accessd-hub doors add front" >/dev/null 2>&1
+check "the hub starts as its own user" as accessd-hub "timeout 5 accessd-hub hub 2>&1 | grep -q 'hub is running'"
+check "it has people of its own" as admin "accessd-hub people list | grep -qw fay && ! accessd people list | grep -qw fay"
+check "the door's user cannot read them" as accessd "! ls /var/lib/accessd-hub /etc/accessd-hub 2>/dev/null"
 check "admins cannot read the secrets" as admin "! ls /etc/accessd/secrets 2>/dev/null"
 
 sed -i 's/id: front/id: side/' "$root/etc/accessd/accessd.yaml"

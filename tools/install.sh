@@ -4,8 +4,9 @@ set -euo pipefail
 umask 022
 PATH=/usr/sbin:/usr/bin:/sbin:/bin  # the system's Python, which has picamera2
 
-USAGE="Usage: sudo tools/install.sh [--settings FILE] [--models DIR] [--dashboard] [--yes]
+USAGE="Usage: sudo tools/install.sh [--hub] [--settings FILE] [--models DIR] [--dashboard] [--yes]
 
+  --hub            Install the hub of several doors, beside any door on this machine.
   --settings FILE  Start with these settings, such as config/strike.yaml, and ask nothing about the door.
   --models DIR     Copy the models from this folder, and download none.
   --dashboard      Also start the dashboard, now and at each boot.
@@ -13,10 +14,7 @@ USAGE="Usage: sudo tools/install.sh [--settings FILE] [--models DIR] [--dashboar
 
 Run it again to upgrade. People, the log and the settings are kept."
 PREFIX=/opt/accessd
-SETTINGS=/etc/accessd/accessd.yaml
-STAGED=/etc/accessd/new.yaml
-UNIT=/etc/systemd/system/accessd.service
-DASHBOARD=accessd-dashboard.service
+UNITS=/etc/systemd/system
 PI_PACKAGES=(python3-picamera2 python3-lgpio)
 NEEDS_MB=700
 
@@ -29,7 +27,7 @@ main() {
     install_packages
     add_user
     build_release
-    prepare_door
+    prepare
     # Up to here a running door was left alone, so a failed upgrade costs it nothing.
     switch_release
     finish
@@ -40,13 +38,14 @@ step() { printf '\n== %s\n' "$*"; }
 has_systemd() { [ -d /run/systemd/system ]; }
 
 read_options() {
-    given='' dashboard='' models=${ACCESSD_MODELS:-} yes=()
+    role=door given='' dashboard='' models=${ACCESSD_MODELS:-} yes=()
     unset ACCESSD_MODELS ACCESSD_CONFIG
     local words
-    words=$(getopt -n install.sh -o hy -l settings:,models:,dashboard,yes,help -- "$@") || set -- --wrong
+    words=$(getopt -n install.sh -o hy -l hub,settings:,models:,dashboard,yes,help -- "$@") || set -- --wrong
     [ "${1:-}" = --wrong ] || eval "set -- $words"
     while [ "$*" != -- ]; do
         case $1 in
+            --hub) role=hub ;;
             --settings) given=$2; shift ;;
             --models) models=$2; shift ;;
             --dashboard) dashboard=yes ;;
@@ -60,6 +59,14 @@ read_options() {
     [ -z "$models" ] || compgen -G "$models/*.onnx" >/dev/null ||
         fail "There are no models in $models. docs/commands.md lists the four files."
     given=${given:+$(realpath "$given")} models=${models:+$(realpath "$models")}
+    # So that a plain run upgrades a machine with only a hub. --settings adds a door to it.
+    [ "$given" ] || [ -d /etc/accessd ] || [ ! -d /etc/accessd-hub ] || role=hub
+    if [ "$given" ] && [ "$(grep -qiE '^role: *hub' "$given" && echo hub || echo door)" != $role ]; then
+        fail "$given is not a $role's settings. --hub goes with a file like config/hub.yaml."
+    fi
+    # Of the unit, its user, its folders and its command.
+    name=$([ $role = hub ] && echo accessd-hub || echo accessd)
+    SETTINGS=/etc/$name/accessd.yaml STAGED=/etc/$name/new.yaml
 }
 
 check_machine() {
@@ -76,7 +83,7 @@ check_machine() {
     exec 9<$PREFIX
     flock --nonblock 9 || fail "Another installer is running. Wait for it."
     scratch=$(mktemp -d)
-    trap 'rm -rf "$scratch" $STAGED' EXIT
+    trap 'rm -rf "$scratch" "$STAGED"' EXIT
     trap 'echo; fail "Interrupted. It is safe to run this again."' INT
 }
 
@@ -94,10 +101,12 @@ ask() {
 # A wrong guess at the lock or the level leaves a door open, so neither has a default.
 choose_settings() {
     settings=$given
-    if [ -f $SETTINGS ]; then
+    if [ -f "$SETTINGS" ]; then
         settings=$SETTINGS
-        [ -z "$given" ] || cmp -s "$given" $SETTINGS ||
+        [ -z "$given" ] || cmp -s "$given" "$SETTINGS" ||
             echo "Keeping $SETTINGS. To use $given instead, copy it over that file."
+    elif [ $role = hub ]; then
+        settings=${given:-$PWD/config/hub.yaml}
     elif [ -z "$given" ] && [ -t 0 ]; then
         local lock active pin camera=picamera2 usb
         step "Your door. docs/wiring.md shows each part."
@@ -138,13 +147,13 @@ $(tail -5 "$scratch/apt.log")"
 
 add_user() {
     local group
-    for group in accessd gpio input video; do groupadd --system --force $group; done
-    id accessd &>/dev/null ||
-        useradd --system --gid accessd --home-dir /nonexistent --shell /usr/sbin/nologin accessd
-    install -d -m 2770 -o accessd -g accessd /var/lib/accessd
-    install -d -m 750 -g accessd /etc/accessd
-    install -d -m 700 /etc/accessd/secrets
-    [ "${SUDO_USER:-root}" = root ] || usermod --append --groups accessd "$SUDO_USER"
+    for group in "$name" gpio input video; do groupadd --system --force "$group"; done
+    id "$name" &>/dev/null ||
+        useradd --system --gid "$name" --home-dir /nonexistent --shell /usr/sbin/nologin "$name"
+    install -d -m 2770 -o "$name" -g "$name" "/var/lib/$name"
+    install -d -m 750 -g "$name" "/etc/$name"
+    install -d -m 700 "/etc/$name/secrets"
+    [ "${SUDO_USER:-root}" = root ] || usermod --append --groups "$name" "$SUDO_USER"
 }
 
 # An environment cannot be moved, so each is built in a folder named for what goes into it.
@@ -165,15 +174,15 @@ build_release() {
     sync --file-system "$release" && touch "$release/complete"
 }
 
-prepare_door() {
+prepare() {
     step "Models and settings"
     # Where they will stand, since their paths are relative to the file.
-    [ -z "$settings" ] || install -m 640 -g accessd "$settings" $STAGED
+    [ -z "$settings" ] || install -m 640 -g "$name" "$settings" "$STAGED"
     local accessd=(env XDG_DATA_HOME=/opt "$release/bin/accessd" ${settings:+-c "$STAGED"})
     [ -z "$settings" ] || "${accessd[@]}" doctor settings || fail "Correct $settings, and run this again."
     "${accessd[@]}" models fetch ${models:+--from "$models"} ||
         fail "Run this again when the models can be had, from Hugging Face or with --models DIR."
-    if [ "$settings" ] && [ -f /boot/firmware/config.txt ]; then
+    if [ $role = door ] && [ "$settings" ] && [ -f /boot/firmware/config.txt ]; then
         step "Boot settings"
         "${accessd[@]}" boot "${yes[@]}" || true
     fi
@@ -181,37 +190,59 @@ prepare_door() {
 
 switch_release() {
     step "The service"
-    # First, since the new release may upgrade the database.
-    if has_systemd && [ -f $UNIT ]; then systemctl stop accessd; fi
-    if has_systemd && [ -f ${UNIT%/*}/$DASHBOARD ]; then systemctl stop $DASHBOARD; fi
+    # First, since the new release may upgrade a database. A door and a hub here share it.
+    local each
+    paused=()
+    for each in accessd{,-dashboard} accessd-hub{,-dashboard}; do
+        if has_systemd && [ -f "$UNITS/$each.service" ]; then
+            [[ $each == "$name" ]] || ! systemctl is-enabled --quiet "$each" || paused+=("$each")
+            systemctl stop "$each"
+        fi
+    done
     [ -L $PREFIX/venv ] || rm -rf $PREFIX/venv
     ln -sfn "$release" $PREFIX/venv
-    [ -z "$settings" ] || [ -f $SETTINGS ] || mv $STAGED $SETTINGS
-    install -D -m 644 systemd/accessd.service $UNIT
-    install -m 644 systemd/$DASHBOARD ${UNIT%/*}
+    [ -z "$settings" ] || [ -f "$SETTINGS" ] || mv "$STAGED" "$SETTINGS"
+    for each in accessd accessd-hub; do
+        [ -d /etc/$each ] || continue
+        install -D -m 644 systemd/$each.service $UNITS/$each.service
+        # The hub's dashboard differs from a door's only in its user and its folders.
+        sed -E "/^ExecStart=/! s/accessd/$each/" systemd/accessd-dashboard.service >$UNITS/$each-dashboard.service
+    done
     install -D tools/launcher.sh /usr/local/bin/accessd
+    [ ! -d /etc/accessd-hub ] || ln -sf accessd /usr/local/bin/accessd-hub
     install tools/uninstall.sh $PREFIX/uninstall.sh
     echo "Installed $(/usr/local/bin/accessd --version)."
 }
 
 finish() {
+    if has_systemd; then
+        systemctl daemon-reload
+        ((${#paused[@]} == 0)) || systemctl start --no-block "${paused[@]}"
+    fi
     if [ -z "$settings" ]; then
         echo "The door has no settings yet. Run this again at a terminal, or with --settings FILE."
         return
     fi
-    systemctl enable --quiet accessd || echo "There is no systemd to start the door at boot."
-    [ -z "$dashboard" ] || systemctl enable --quiet $DASHBOARD || true
+    systemctl enable --quiet "$name" || echo "There is no systemd to start the $role at boot."
+    [ -z "$dashboard" ] || systemctl enable --quiet "$name-dashboard" || true
     if has_systemd; then
-        step "Starting and checking the door"
+        step "Starting and checking the $role"
         local started=yes
-        { systemctl daemon-reload && systemctl start accessd; } 2>/dev/null || started=''
-        ! systemctl is-enabled --quiet $DASHBOARD || systemctl start $DASHBOARD || true
-        /usr/local/bin/accessd doctor || true
-        [ "$started" ] || fail "The door does not start, and stays locked. Mend the faults above."
+        systemctl start "$name" 2>/dev/null || started=''
+        ! systemctl is-enabled --quiet "$name-dashboard" || systemctl start "$name-dashboard" || true
+        "/usr/local/bin/$name" doctor || true
+        [ "$started" ] || [ $role = hub ] || fail "The door does not start, and stays locked. Mend the faults above."
+        [ "$started" ] || fail "The hub does not start. Mend the faults above."
     fi
     # Only now, so that an older checkout's installer can go back to one with no download.
     find $PREFIX/releases -mindepth 1 -maxdepth 1 ! -path "$release" -exec rm -rf {} +
-    cat <<NEXT
+    [ $role = door ] || cat <<NEXT
+
+The hub is installed. Name the broker in $SETTINGS, as docs/sites.md shows. Next:
+  sudo systemctl restart accessd-hub
+  sudo accessd-hub doors add DOOR    # accessd-hub is accessd with the hub's settings
+NEXT
+    [ $role = hub ] || cat <<NEXT
 
 accessd is installed. Its settings are in $SETTINGS: add any exit button, contact or
 fire input there, as in config/maglock.yaml. Next:
@@ -221,9 +252,9 @@ fire input there, as in config/maglock.yaml. Next:
   accessd enroll ID PHOTO --name NAME --consent "how it was given"
 NEXT
     [ -z "$dashboard" ] || cat <<NEXT
-For the dashboard, at https://$(uname -n).local:8080/ once it has a certificate:
-  sudo accessd operators add NAME --role admin
-  sudo accessd dashboard certificate && sudo systemctl restart accessd-dashboard
+For the dashboard, at https://$(uname -n).local:$([ $role = hub ] && echo 8081 || echo 8080)/ once it has a certificate:
+  sudo $name operators add NAME --role admin
+  sudo $name dashboard certificate && sudo systemctl restart $name-dashboard
 NEXT
 }
 

@@ -27,5 +27,7 @@ ruff format --check .
 ruff check .
 mypy
 lint-imports
+# Once, or with PYTHONDONTWRITEBYTECODE each of the tests' many processes would compile it again.
+python -m compileall -q accessd
 # More workers than cores: the daemon's tests mostly wait.
 pytest --numprocesses 4 --dist worksteal "$@"

@@ -130,6 +130,8 @@ def _named(doors: tuple[str, ...]) -> list[str]:
 
 def _report(answer: Mapping[str, Any], as_json: bool) -> None:
     """A hub answers with a list of doors."""
+    from accessd.messaging.control import refusals
+
     statuses = answer.get("doors", [answer])
     for status in statuses:
         report(as_json, status, "\n  ".join(_in_words(status)))
@@ -137,8 +139,8 @@ def _report(answer: Mapping[str, Any], as_json: bool) -> None:
         note("No door is paired. `accessd doors add` begins that.")
     if "doors" in answer and answer["broker_problem"]:
         note(f"The hub has trouble with its broker: {answer['broker_problem']}")
-    if refusals := [f"{each['door']}: {each['refusal']}" for each in statuses if "refusal" in each]:
-        raise AccessdError("\n".join(refusals))
+    if words := refusals(statuses):
+        raise AccessdError(words)
     if not all(status.get("saved", True) for status in statuses):
         raise AccessdError(
             "That is in force but not yet on disk, so a restart would undo it. Check the disk."

@@ -1,6 +1,7 @@
 """Templates. Whatever is put into one is escaped."""
 
 import math
+import operator
 from datetime import datetime, time, timedelta, tzinfo
 from typing import Any
 from urllib.parse import quote
@@ -61,6 +62,7 @@ TEMPLATES.filters |= {
     "symbol": words.symbol,
     "titled": words.title,
 }
+TEMPLATES.tests["holding"] = operator.contains
 
 
 def fragment(request: Request, template: str, /, **values: Any) -> str:

@@ -5,7 +5,7 @@ import json
 import os
 import socketserver
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -51,6 +51,14 @@ class NotRunningError(AccessdError):
 def without_ticks(status: Mapping[str, Any]) -> dict[str, Any]:
     """What changes only when something happens."""
     return {key: value for key, value in status.items() if key not in TICKING}
+
+
+def refusals(doors: Sequence[Mapping[str, Any]]) -> str:
+    """Which of a hub's doors did not obey, in words."""
+    words = [f"{each['door']}: {each['refusal']}" for each in doors if "refusal" in each]
+    return " ".join(
+        [*words, "The other doors have obeyed."] if 0 < len(words) < len(doors) else words
+    )
 
 
 def ask(state_dir: Path, request: Request, wait_s: float = ANSWER_WAIT_S) -> dict[str, Any]:

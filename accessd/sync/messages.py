@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AwareDatetime, ConfigDict, Field, NaiveDatetime
+from pydantic import AwareDatetime, ConfigDict, Field, FiniteFloat, NaiveDatetime
 
 from accessd.core.controller import MAX_HOLD_S
-from accessd.core.events import Detail, EventType, Reason
+from accessd.core.events import EventType, Reason
 from accessd.core.freshness import Stamp
 from accessd.core.people import Status
 from accessd.core.rights import Credential
@@ -107,7 +107,7 @@ class Entry(Form):
     type: EventType
     person: str | None  # the uid
     reason: Reason | None
-    detail: Detail
+    detail: dict[str, bool | int | FiniteFloat | str | None]
 
 
 class DoorStatus(Form):

@@ -9,7 +9,14 @@ EXAMPLES = {"strike": "strike", "maglock": "maglock", "usb-camera": "strike", "a
 
 
 def test_every_example_is_tried():
-    assert {file.stem for file in (ROOT / "config").iterdir()} == set(EXAMPLES)
+    assert {file.stem for file in (ROOT / "config").iterdir()} == {*EXAMPLES, "hub"}
+
+
+def test_hubs_example_keeps_clear_of_a_door_on_the_same_machine():
+    hub, door = (load(ROOT / "config" / f"{name}.yaml") for name in ("hub", "accessd"))
+    assert (
+        hub.is_hub and hub.state_dir != door.state_dir and hub.dashboard.port != door.dashboard.port
+    )
 
 
 @pytest.mark.parametrize(("name", "lock"), EXAMPLES.items())

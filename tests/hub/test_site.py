@@ -8,6 +8,9 @@ import subprocess
 import pytest
 
 from accessd.admin import audit
+from accessd.dashboard.rendering import TEMPLATES
+from accessd.dashboard.sessions import Caller
+from accessd.dashboard.watch import Glance
 from accessd.store import faces
 from tests.office import Outsider, people_of, shows
 from tests.support import ORL, eventually, face, orl_album, outcomes, write_frames
@@ -249,8 +252,8 @@ def test_dashboard_shows_every_door_works_them_and_names_those_that_lack_a_revoc
 
         os.kill(office.daemons[back].process.pid, signal.SIGSTOP)
         at_hub.put("/api/people/anna/status", json={"status": "revoked"})
-        eventually(lambda: "yet to reach back." in at_hub.get("/live").json()["notices"])
-        assert "Not yet in force at back." in at_hub.get("/people/anna").text
+        eventually(lambda: "yet to reach the door back." in at_hub.get("/live").json()["notices"])
+        assert "Not yet in force at the door back." in at_hub.get("/people/anna").text
         assert "Lacks 1 revocation" in at_hub.get("/live?feed=true").json()["doors"]
         os.kill(office.daemons[back].process.pid, signal.SIGCONT)
         eventually(lambda: "yet to reach" not in at_hub.get("/live").json()["notices"])
@@ -314,3 +317,13 @@ def test_hub_and_door_cannot_share_a_database(office):
     assert "is a hub's" in door.cli("people", "list", status=1).stderr
     hub.set(hardware={"driver": "gpio"})
     assert "works no door" in hub.cli("people", "list", status=1).stderr
+
+
+def test_alarms_at_many_doors_share_one_notice():
+    door = {"online": True, "lockdown": False, "lacks_revocations": 0}
+    doors = [door | {"door": f"d{n}", "unacknowledged": ["alarm.fire"]} for n in range(20)]
+    doors[9]["unacknowledged"].append("alarm.forced")
+    values = {"glance": Glance(doors, 1), "caller": Caller(), "settings": {"is_hub": True}}
+    page = TEMPLATES.get_template("notices.html").render(values)
+    assert page.count("data-loud") == 1
+    assert "d7 and 12 more." in page and "forced open</strong> at d9." in page

@@ -14,7 +14,7 @@ from accessd.core.errors import NotFoundError
 from accessd.core.roles import Permit
 from accessd.dashboard.routing import TheCaller, TheDesk, TheSite, router
 from accessd.dashboard.words import without_commands
-from accessd.messaging.control import Request, ask
+from accessd.messaging.control import Request, ask, refusals
 
 viewers, guards, admins = router(Permit.WATCH), router(Permit.OPERATE), router(Permit.MANAGE_SITE)
 ROUTERS = (viewers, guards, admins)
@@ -45,10 +45,9 @@ def command_door(
     request = Request(command=command, doors=[door], operator=caller.name, for_s=minutes * 60)
     answer = ask(settings.state_dir, request)
     doors = answer.get("doors", [answer | {"online": True}])
-    if refusals := [f"{each['door']}: {each['refusal']}" for each in doors if "refusal" in each]:
-        raise HTTPException(
-            400 if all(d["online"] for d in doors) else 503, without_commands(" ".join(refusals))
-        )
+    if words := refusals(doors):
+        status = 400 if all(each["online"] for each in doors) else 503
+        raise HTTPException(status, without_commands(words))
     return dict(doors[0]) if is_one else {"doors": doors}
 
 
