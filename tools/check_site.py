@@ -146,10 +146,10 @@ def kills(events: int, seed: int) -> None:
             )
             cards = sum(event.get("credentials") == "card" for event in own)
             checks[f"{name} logged each of {swiped.result():,} cards"] = cards >= swiped.result()
-            checks[f"the hub has its {len(own):,} events, in order, once"] = (
+            checks[f"the hub has {name}'s {len(own):,} events, in order, once"] = (
                 got == own and not twice
             )
-            checks[f"it has the hub's {len(people_of(hub)[0])} people"] = people_of(
+            checks[f"{name} has the hub's {len(people_of(hub)[0])} people"] = people_of(
                 door
             ) == people_of(hub)
         checks["every log verifies"] = all(
