@@ -70,9 +70,9 @@ def main() -> None:
 @click.option("--people", default=100, show_default=True)
 @click.option("--count", default=30, show_default=True)
 def revoke(people: int, count: int) -> None:
-    """From before a revocation is written until the last door denies their card."""
+    """From before a revocation is written until each door in turn has denied their card."""
     times_s: dict[str, list[float]] = {"as the dashboard does it": [], "with the command": []}
-    with an_office() as office, ThreadPoolExecutor(len(DOORS)) as pool:
+    with an_office() as office:
         fill_hub(hub := office.hub, people, 3)
         for number in range(2 * count):
             hub.cli("people", "card", number, 1000 + number)
@@ -80,9 +80,8 @@ def revoke(people: int, count: int) -> None:
         for door in doors:
             door.wait_for("camera.ended")
 
-        def denied_s(door: Any, card: int) -> float:
+        def wait_until_denied(door: Any, card: int) -> None:
             eventually(lambda: shows(door, "card", card)[1] == "revoked")
-            return time.monotonic()
 
         for number in range(2 * count):
             assert all(shows(door, "card", 1000 + number)[1] == "card" for door in doors)
@@ -94,7 +93,9 @@ def revoke(people: int, count: int) -> None:
             else:
                 with hub.desk() as desk:
                     rights.set_status(desk, str(number), Status.REVOKED)
-            times_s[way].append(max(pool.map(denied_s, doors, [1000 + number] * 3)) - began_s)
+            for door in doors:
+                wait_until_denied(door, 1000 + number)
+            times_s[way].append(time.monotonic() - began_s)
         for site in (hub, doors[0]):
             print(f"{site.folder.name}: {memory_mb(office.daemons[site].process.pid)} MB")
     conclude({f"{way}: {spread(each)}": max(each) < 1 for way, each in times_s.items()})
