@@ -1,6 +1,6 @@
 """Try a hub and three doors, each the real daemon, on Mosquitto.
 
-    PYTHONPATH=. python tools/check_site.py revoke --people 10000    # about two minutes
+    PYTHONPATH=. python tools/check_site.py revoke --people 10000    # about a minute
     PYTHONPATH=. python tools/check_site.py kills                    # about five
     PYTHONPATH=. python tools/check_site.py flood                    # about two
 
