@@ -15,6 +15,7 @@ from accessd.messaging.broker import Connection, Message
 from accessd.messaging.inbox import Arrival
 from accessd.messaging.session import Errand
 from accessd.store import site
+from accessd.store.site import Position
 from accessd.sync.envelopes import RefusedError, Signer, new_key, new_run
 from accessd.sync.messages import RESEND_S, SETTLING_S, Answer, Report, Sync
 from accessd.sync.refusals import Refusals
@@ -68,8 +69,10 @@ class Exchange(Errand):
         now_s, welcomes, self._welcomes = time.monotonic(), self._welcomes.values(), {}
         calls = [each for line in self.lines.values() for each in line.calls_and_commands(now_s)]
         connection.deliver([*welcomes, *calls, *self._broadcast()])
-        filing.take_in(self._desk, [line for line in self.lines.values() if line.is_unfiled])
-        connection.deliver(list(self._answers()))
+        try:
+            filing.take_in(self._desk, [line for line in self.lines.values() if line.is_unfiled])
+        finally:  # a door that is not answered gets no revocation
+            connection.deliver(list(self._answers()))
         return 0 if any(line.asked_s for line in self.lines.values()) else POLL_S
 
     def _follow_doors(self) -> None:
@@ -130,7 +133,8 @@ class Exchange(Errand):
             line.paged and line.paged[0] == position and now_s - line.paged[1] < RESEND_S
         )
         page = None
-        if position.lacks(self._told) and not is_on_its_way:
+        # Even a hub with nobody must say so, or a new door would keep its own people.
+        if (position.lacks(self._told) or position == Position()) and not is_on_its_way:
             page, line.paged = changes.since(db, position), (position, now_s)
         self._follow_doors()
         if self.lines.get(line.id) is not line:

@@ -33,7 +33,7 @@ def take_in(desk: Desk, lines: Sequence[Line]) -> None:
                 if line.batch and standing.filed != line.standing.filed:
                     _file(db, line.id, line.batch.events)
                 if report.lost_mark and is_forgotten(db, report.lost_mark):
-                    _bar_again(replace(desk, author=f"the door {line.id}"), report.barred)
+                    _bar_again(desk, line.id, report.barred)
                 site.save_standing(db, line.id, standing)
                 site.spend_invitation(db, line.id)
     for line, _, standing in news:
@@ -64,10 +64,11 @@ def _file(db: Database, door_id: str, entries: Iterable[Entry]) -> None:
         log.append(db, event, is_own=False)
 
 
-def _bar_again(desk: Desk, barred: Mapping[str, Status]) -> None:
+def _bar_again(desk: Desk, door_id: str, barred: Mapping[str, Status]) -> None:
     """A backup knows of no later revocation, but the doors do. To erase is left to an admin."""
     for uid, status in barred.items():
         known = uids.find(desk.db, uid)
         if known and known.person.status in (Status.ACTIVE, Status.SUSPENDED):
             wanted = Status.SUSPENDED if status is Status.SUSPENDED else Status.REVOKED
-            rights.set_status(desk, known.person.id, wanted)
+            author = f"the door {door_id}" + ", which had erased them" * (status is Status.ERASED)
+            rights.set_status(replace(desk, author=author), known.person.id, wanted)

@@ -50,6 +50,7 @@ class Line:
         self.orders: deque[Order] = deque()
         self.wants_call, self._called_s = True, -math.inf
         self._echoed = 0
+        self._runs: deque[str] = deque(maxlen=100)  # of the door, the present one last
         self._stranger: Stamp | None = None  # of a door that may have connected anew
 
     def is_online(self, now_s: float) -> bool:
@@ -58,10 +59,12 @@ class Line:
     def hear(self, arrival: Arrival) -> None:
         envelope, now_s = Envelope.checked(arrival, self.keys.public_key), arrival.time_s
         if reason := self._peer.refusal(arrival.topic, envelope.stamp, envelope.echo, now_s):
-            if self._peer.knows(envelope.stamp):
+            if envelope.stamp.run in self._runs:
                 raise RefusedError(reason)
             self._stranger, self.wants_call = envelope.stamp, True
             return
+        if envelope.stamp.run not in self._runs:
+            self._runs.append(envelope.stamp.run)
         # Or a broker could hold reports back, and show a door as it was hours ago.
         if not envelope.echo or self._stamper.age_s(envelope.echo, now_s) > FRESH_S:
             self.wants_call = True

@@ -8,7 +8,7 @@ from accessd.core.events import EventType, Reason
 from accessd.messaging.broker import Message
 from accessd.messaging.inbox import Arrival
 from accessd.store import site
-from accessd.store.site import Door, DoorKeys, Founder, Standing
+from accessd.store.site import Door, DoorKeys, Founder, Invitation, Standing
 from accessd.sync.envelopes import RefusedError, decrypt, new_key
 from accessd.sync.pairing import Join, Welcome, code_key, welcome_message
 
@@ -58,25 +58,39 @@ class Reception:
                 detail = {"door_id": door.id, "message": refusal}
                 desk.record(EventType.SITE_DOOR_REFUSED, None, detail)
                 return Welcome(refusal=refusal)
-            standing = door.standing
-            if join.hub_key != self._hub_key:
-                begins_after = founder.last_event if founder else join.last_event
-                standing = Standing(filed=standing.filed or begins_after)
-            keys = DoorKeys(public_key=join.public_key, link_key=new_key())
-            # As not yet heard from, so that its first report is saved and spends the code.
-            update = {"keys": keys, "standing": standing.model_copy(update={"heard": None})}
-            site.save_door(db, door.model_copy(update=update), code_is_used=True)
-            desk.record(EventType.SITE_DOOR_PAIRED, None, {"door_id": door.id})
+            if door.invitation and not door.invitation.used_by:
+                door = self._paired(door, door.invitation, join, founder)
+                site.save_door(db, door)
+                desk.record(EventType.SITE_DOOR_PAIRED, None, {"door_id": door.id})
+        assert door.keys
         return Welcome(
             hub_key=self._hub_key,
-            link_key=keys.link_key,
+            link_key=door.keys.link_key,
             shared_key=db.secret.shared_key,
-            filed=standing.filed,
+            filed=door.standing.filed,
+        )
+
+    def _paired(
+        self, door: Door, invitation: Invitation, join: Join, founder: Founder | None
+    ) -> Door:
+        standing = door.standing
+        if join.hub_key != self._hub_key:
+            begins_after = founder.last_event if founder else join.last_event
+            standing = Standing(filed=standing.filed or begins_after)
+        return Door(
+            id=door.id,
+            username=door.username,
+            invitation=invitation.model_copy(update={"used_by": join.public_key}),
+            keys=DoorKeys(public_key=join.public_key, link_key=new_key()),
+            # As not yet heard from, so that its first report is saved and spends the code.
+            standing=standing.model_copy(update={"heard": None}),
         )
 
     def _refusal(self, door: Door, join: Join, founder: Founder | None) -> str | None:
         if not door.invitation or door.invitation.until < datetime.now(UTC):
             return f"The code has expired. `accessd doors add {door.id}` gives another."
+        if door.invitation.used_by not in (None, join.public_key):
+            return f"The code has been used. `accessd doors add {door.id}` gives another."
         if problem := engine_problem(door.id, join.engine, self._engine):
             return problem
         if join.replace or not join.has_people or join.hub_key == self._hub_key:

@@ -1,9 +1,9 @@
 """What a paired door and a hub remember of their site. Writers expect a transaction."""
 
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from accessd.config.settings import HUB
 from accessd.store import engines, people, rights
@@ -18,15 +18,16 @@ class Form(BaseModel):
 
 
 F = TypeVar("F", bound=Form)
+Revision = Annotated[int, Field(ge=0, lt=2**63)]  # as SQLite takes them
 
 
 class Position(Form):
     """How far a door has got through its hub's changes."""
 
-    people: int = 0  # it has everyone as of this revision
-    losses: int = 0  # and, up to this one, everyone who has lost something
-    groups: int = 0
-    engine: int = 0
+    people: Revision = 0  # it has everyone as of this revision
+    losses: Revision = 0  # and, up to this one, everyone who has lost something
+    groups: Revision = 0
+    engine: Revision = 0
     mark: tuple[int, str] = (0, "")  # the newest state of the hub that it has heard of
 
     def lacks(self, other: "Position") -> bool:
@@ -42,6 +43,7 @@ class Membership(Form):
 
 class Progress(Form):
     position: Position = Position()
+    joined_seq: int = 0  # the events after it are the hub's to have
     filed_seq: int = 0  # the events after it are the hub's outbox
     has_strays: bool = True  # it may hold people whom the hub does not know
     lost_mark: tuple[int, str] | None = None  # one that its hub has forgotten, in a restore
@@ -62,6 +64,7 @@ class Hub(Form):
 class Invitation(Form):
     code: str
     until: datetime
+    used_by: bytes | None = None  # a door's public key
 
 
 class DoorKeys(Form):
@@ -148,7 +151,8 @@ def doors_mark(db: Database) -> int:
     return int(db.get("doors_revision") or 0)
 
 
-def save_door(db: Database, door: Door, *, code_is_used: bool = False) -> None:
+def save_door(db: Database, door: Door) -> None:
+    code_is_used = bool(door.invitation and door.invitation.used_by)
     db.run(
         f"INSERT OR REPLACE INTO doors ({_DOOR}, code_is_used) VALUES (?, ?, ?, ?, ?, ?)",
         *(door.id, door.username, _locked(db, door.invitation), _locked(db, door.keys)),

@@ -36,7 +36,8 @@ def changed(db: Database, after: int, limit: int, *, losses: bool = False) -> li
 
 def claim(db: Database, person: Person, uid: str, version: int) -> None:
     """That row now stands for the hub's person, under the hub's spelling of their ID."""
-    db.run("UPDATE people SET uid = NULL WHERE uid = ? AND key != ?", uid, person.key)
+    displace = "UPDATE people SET uid = lower(hex(randomblob(12))) WHERE uid = ? AND key != ?"
+    db.run(displace, uid, person.key)
     db.run(
         "UPDATE people SET uid = ?, version = ?, id = ?, seal = ? WHERE key = ?",
         *(uid, version, person.id, db.secret.seal(person.key, person.id), person.key),
@@ -54,7 +55,7 @@ def strays(db: Database, limit: int) -> list[Person]:
 
 
 def barred(db: Database) -> dict[str, Status]:
-    sql = "SELECT uid, status FROM people WHERE status != ? AND uid IS NOT NULL"
+    sql = "SELECT uid, status FROM people WHERE status != ?"
     return {uid: Status(status) for uid, status in db.run(sql, Status.ACTIVE)}
 
 

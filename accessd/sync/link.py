@@ -4,6 +4,7 @@ import json
 import math
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from accessd.admin.desk import Desk
 from accessd.admin.standing import Profile, engine_problem
@@ -188,19 +189,26 @@ class Link(Errand):
         self._door.read_rights()  # before the hub is told that they are in force
 
     def _acknowledged(self, event_id: str) -> None:
-        """By ID, since a restore on either side makes numbers come round again."""
+        """By ID, since a restore on either side makes numbers come round again.
+
+        If this log lacks it, there is no telling what the hub has, and it drops any repeats.
+        """
         db = self._desk.db
-        if (seq := log.number_of(db, event_id)) and seq != site.progress(db).filed_seq:
+        progress = site.progress(db)
+        if (seq := log.number_of(db, event_id) or progress.joined_seq) != progress.filed_seq:
             with db.transaction():
                 site.save_progress(db, site.progress(db).model_copy(update={"filed_seq": seq}))
         self._filed, self._resend_s = event_id, -math.inf
 
     def _events_after(self, seq: int) -> list[Entry]:
-        rows = uids.events_after(self._desk.db, seq, EVENTS_AT_ONCE)
-        return [
-            Entry.model_validate(dict(zip(FIELDS, (*row, json.loads(detail)), strict=True)))
-            for *row, detail in rows
-        ]
+        """A damaged entry is for the audit to find. It must not stop the reports."""
+        entries = []
+        for *row, detail in uids.events_after(self._desk.db, seq, EVENTS_AT_ONCE):
+            with suppress(ValueError, TypeError):
+                fields = dict(zip(FIELDS, (*row, json.loads(detail)), strict=True))
+                text = json.dumps(fields, ensure_ascii=False)  # a login need not be Unicode
+                entries.append(Entry.model_validate_json(text.encode(errors="replace")))
+        return entries
 
     def _soon(self) -> None:
         self._due_s = min(self._due_s, self._reported_s + GAP_S)

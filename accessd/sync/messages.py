@@ -1,5 +1,6 @@
 """What the envelopes hold. docs/mqtt.md describes the exchange."""
 
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field, FiniteFloat, NaiveDatetime
@@ -103,7 +104,9 @@ class Outcome(Form):
 
 class Entry(Form):
     id: str = Field(min_length=1, max_length=100)
-    time: AwareDatetime
+    time: AwareDatetime = Field(
+        gt=datetime(1900, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC)
+    )
     type: EventType
     person: str | None  # the uid
     reason: Reason | None

@@ -90,7 +90,7 @@ def pair(desk: Desk, typed_code: str, *, replace: bool = False) -> None:
         site.save_membership(db, Membership(door=door_id, signing_key=signing_key, **keys))
         if join.hub_key != welcome.hub_key:
             filed_seq = log.number_of(db, welcome.filed) or log.number_of(db, join.last_event) or 0
-            replica.start_over(db, Progress(filed_seq=filed_seq))
+            replica.start_over(db, Progress(joined_seq=filed_seq, filed_seq=filed_seq))
         desk.record(EventType.SITE_JOINED, None)
 
 

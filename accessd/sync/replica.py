@@ -26,11 +26,14 @@ def apply(desk: Desk, changes: Changes) -> None:
         for record in changes.records:
             _record(desk, record, groups)
         position = _advanced(position, changes)
-        site.save_progress(
-            db, progress.model_copy(update={"position": position, "lost_mark": None})
-        )
-    if progress.has_strays and position.people >= changes.head.people:
-        _erase_strays(desk)
+        progress = progress.model_copy(update={"position": position, "lost_mark": None})
+        if not (progress.has_strays and position.people >= changes.head.people):
+            site.save_progress(db, progress)
+            return
+    # Only once they are gone is the door in step. If it is killed first, the hub sends this again.
+    _erase_strays(desk)
+    with db.transaction():
+        site.save_progress(db, progress.model_copy(update={"has_strays": False}))
 
 
 def start_over(db: Database, progress: Progress) -> None:
@@ -75,7 +78,9 @@ def _record(desk: Desk, record: Record, groups: dict[str, int]) -> None:
     if known and (known.version or 0) >= record.version:
         return
     present = known.person if known and known.person.status is not Status.ERASED else None
-    if record.status is Status.ERASED:
+    # A restored hub has someone again who was erased here, but it has revoked them at our word.
+    stays_erased = known and not present and record.status is Status.REVOKED
+    if record.status is Status.ERASED or stays_erased:
         # Even someone unknown here leaves a row, or an old record could bring them in.
         gone = known.person if known else people.add(db, record.uid, "")
         if present:
@@ -131,11 +136,7 @@ def _faces(db: Database, person: Person, record: Record) -> None:
 
 
 def _erase_strays(desk: Desk) -> None:
-    db = desk.db
-    while True:
-        with db.transaction():
-            for person in (strays := uids.strays(db, STRAYS_AT_ONCE)):
+    while strays := uids.strays(desk.db, STRAYS_AT_ONCE):
+        with desk.db.transaction():
+            for person in strays:
                 erasure.remove(desk, person)
-            if not strays:
-                site.save_progress(db, site.progress(db).model_copy(update={"has_strays": False}))
-                return

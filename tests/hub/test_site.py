@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from accessd.admin import audit
+from accessd.core.events import EventType
 from accessd.dashboard.rendering import TEMPLATES
 from accessd.dashboard.sessions import Caller
 from accessd.dashboard.watch import Glance
@@ -178,8 +179,13 @@ def test_pairing_is_refused_by_name_for_another_engine_a_stale_backup_or_a_wrong
 def test_restored_hub_gets_back_the_events_and_revocations_that_its_backup_lacks(office):
     hub, (door,) = office.hub, office.open("front")
     pins = {who: hub.json("people", "add", who, "--pin")[0]["new_pin"] for who in ("anna", "ben")}
+    hub.cli("people", "add", "gone")
     office.settle()
     backup = backed_up(hub, "hub.backup")
+    hub.cli("people", "erase", "gone", "--yes")
+    office.pair(office.start(late := office.door("late")))
+    late.wait_for("system.started")
+    eventually(lambda: shows(late, "card", 1234))
     hub.cli("people", "revoke", "anna")
     hub.cli("people", "add", "later")
     office.settle()
@@ -194,10 +200,51 @@ def test_restored_hub_gets_back_the_events_and_revocations_that_its_backup_lacks
     hub.cli("people", "revoke", "ben")
     office.start(hub)
     eventually(lambda: "later" not in door.people())
+    office.pair(late)
+    office.settle()
+    assert "gone" not in door.people()
+    authors = {event["person"]: event["by"] for event in hub.events("person.revoked")}
+    assert authors["gone"].endswith("which had erased them")
+    hub.cli("people", "erase", "gone", "--yes")
     office.settle()
     assert people_of(door) == people_of(hub)
     assert [shows(door, "pin", pin)[1] for pin in pins.values()] == ["revoked"] * 2
     assert outcomes(hub.events())[0] == ("denied", "anna", "revoked")
+    assert ids(hub.events("access."), "late") == ids(late.events("access."), "late") != []
+
+
+def test_code_works_once_also_after_a_restart_and_an_empty_hub_replaces_a_doors_people(office):
+    hub, door, twin = office.hub, office.door("front"), office.door("twin")
+    outsider = Outsider(office.broker)
+    door.cli("people", "add", "stray")
+    twin.set(door={"id": "front"})
+    office.start(hub).wait_for("system.started")
+    door.cli("pair", code := office.code(door), "--replace")
+    office.stop(hub)
+    office.start(hub)
+    assert "has been used" in twin.cli("pair", code, status=1).stderr
+    answers = len(outsider.on("accessd/front/welcome"))
+    outsider.send("accessd/front/join", outsider.on("accessd/front/join")[0])
+    eventually(lambda: len(outsider.on("accessd/front/welcome")) > answers)
+    office.start(door)
+    eventually(lambda: not door.people())
+    assert len(hub.events("site.door_paired")) == 1
+
+
+def test_odd_entries_stop_no_report_and_one_from_an_earlier_run_is_logged(office):
+    outsider, hub, (door,) = Outsider(office.broker), office.hub, office.open("front")
+    old = outsider.on("accessd/front/report")[-1]
+    office.stop(door)
+    with door.desk() as desk, desk.db.transaction():
+        desk.record(EventType.CLOCK_CONFIRMED, None, {"by": "j\udcf6rg"})
+        damaged = desk.record(EventType.CLOCK_CONFIRMED, None)
+        desk.db.run("UPDATE events SET time = '0001-01-01T00:00+01:00' WHERE id = ?", damaged.id)
+    office.start(door)
+    hub.wait_for("system.started", 3)
+    assert len(hub.events("clock.confirmed")) == 1
+    outsider.send("accessd/front/report", old)
+    hub.wait_for("message.refused")
+    assert [event["reason"] for event in hub.events("message.refused")] == ["replayed"]
 
 
 def test_printed_acl_lets_the_site_work_and_keeps_a_door_to_its_own_topics(office):

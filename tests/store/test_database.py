@@ -110,7 +110,7 @@ def test_state_is_for_the_owner_and_the_group_alone(tmp_path, umask):
     assert stat.S_IMODE((tmp_path / "state").stat().st_mode) & 0o777 == 0o770
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS)))
 def test_database_of_an_earlier_schema_opens_whole_and_admits_as_before(
     tmp_path, monkeypatch, version
 ):

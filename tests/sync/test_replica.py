@@ -160,3 +160,25 @@ def test_people_from_before_the_pairing_go_only_once_the_hub_has_named_all_of_it
         assert set(people_in(door.db)[0]) == {"anna", "BEN", "stray"}
         catch_up(hub, door)
         assert set(people_in(door.db)[0]) == {"anna", "ben"} and door.person("ben").key == key
+
+
+def test_door_that_is_killed_before_its_strays_are_gone_is_not_in_step(config):
+    with desks(config) as (hub, door):
+        act(hub, "add", "anna")
+        act(door, "add", "stray")
+        with patch.object(replica.erasure, "remove", side_effect=OSError), pytest.raises(OSError):
+            catch_up(hub, door)
+        assert site.progress(door.db).position.lacks(site.head(hub.db))
+        catch_up(hub, door)
+        assert set(people_in(door.db)[0]) == {"anna"}
+
+
+def test_door_that_takes_back_someone_erased_can_still_begin_a_site(config):
+    with desks(config) as (hub, door):
+        act(hub, "add", "anna")
+        catch_up(hub, door)
+        with door.db.transaction():
+            replica.erasure.remove(door, door.person("anna"))
+            replica.start_over(door.db, site.progress(door.db))
+        catch_up(hub, door)
+        assert sorted(record.id for record in page(door, Position()).records) == ["", "anna"]
