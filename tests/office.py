@@ -66,7 +66,7 @@ class Office:
         return self.daemons.pop(site).stop(*how)
 
     def code(self, door):
-        return self.hub.json("doors", "add", door.folder.name)[0]["code"]
+        return self.hub.json("doors", "add", door.folder.name, "--again")[0]["code"]
 
     def pair(self, door, *options, status=0):
         return door.cli("pair", self.code(door), *options, status=status)

@@ -45,6 +45,7 @@ class Finding:
     ways: list[tuple[Credential, ...]]
     lines: list[str]
     verdict: str  # how the first line ends, for a page that shows who and where by itself
+    is_behind: bool  # the door has yet to confirm what they have lost, so this is not so yet
 
 
 def check(
@@ -52,10 +53,13 @@ def check(
 ) -> list[Finding]:
     """One for each door. A given time counts as read from a trusted clock."""
     person = desk.person(person_id)
-    return [_at_one(desk, person, at, profile) for profile in standing.profiles(desk, door)]
+    behind, profiles = standing.lacking(desk, person), standing.profiles(desk, door)
+    return [_at_one(desk, person, at, each, is_behind=each.door.id in behind) for each in profiles]
 
 
-def _at_one(desk: Desk, person: Person, at: datetime | None, profile: Profile) -> Finding:
+def _at_one(
+    desk: Desk, person: Person, at: datetime | None, profile: Profile, *, is_behind: bool
+) -> Finding:
     """The door's own policy decides."""
     # Where the door names no zone, a hub takes it to have its own.
     calendar = profile.calendar.model_copy(
@@ -71,7 +75,9 @@ def _at_one(desk: Desk, person: Person, at: datetime | None, profile: Profile) -
         decision = decide(claim, roster, rules, now, lockdown=lockdown)
         return decision.verdict, decision.reason
 
-    usable = _usable(profile, holder)
+    site_engine = desk.settings.recognition.engine_name() if profile.engine else ""
+    engine_problem = standing.engine_problem(rules.id, profile.engine, site_engine)
+    usable = _usable(profile, holder, takes_faces=not engine_problem)
     enough = 1 if rules.mode_at(now) is Mode.ANY else 2
     granted = [way for way in combinations(usable, enough) if verdict(way)[0] is Verdict.GRANTED]
     ways = [way for way in granted if not (rules.watch_only and FACE in way)]
@@ -88,13 +94,18 @@ def _at_one(desk: Desk, person: Person, at: datetime | None, profile: Profile) -
         ending = f": {BECAUSE[reason]}."
     headline = f"{who} may {'not ' if reason else ''}enter {where}{ending}"
     lines = [headline, *_rights(holder, roster, rules, now), *_door(rules, now)]
+    if is_behind:
+        lines[0] = f"NOT YET in force at {rules.id}, where {who} may still get in as before."
+        lines.insert(1, f"Once it hears from the hub: {headline}")
+    if engine_problem:
+        lines.append(engine_problem)
     if not present.trusted and roster.refusal(holder, rules, present) is Reason.CLOCK_UNTRUSTED:
         lines.append("Until the door's clock is trusted they are refused. See `accessd clock`.")
-    return Finding(person, rules.id, local, reason, ways, lines, ending)
+    return Finding(person, rules.id, local, reason, ways, lines, ending, is_behind)
 
 
-def _usable(profile: Profile, holder: Cardholder) -> tuple[Credential, ...]:
-    readable = {FACE: True, CARD: profile.takes_cards, PIN: profile.takes_pins}
+def _usable(profile: Profile, holder: Cardholder, *, takes_faces: bool) -> tuple[Credential, ...]:
+    readable = {FACE: takes_faces, CARD: profile.takes_cards, PIN: profile.takes_pins}
     return tuple(each for each in holder.credentials if readable.get(each))
 
 

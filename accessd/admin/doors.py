@@ -21,7 +21,7 @@ INVITED_FOR = timedelta(hours=24)
 CODE_BYTES, CHECK_BYTES = 16, 4
 
 
-def invite(desk: Desk, name: str, username: str | None) -> tuple[Door, str]:
+def invite(desk: Desk, name: str, username: str | None, *, again: bool = False) -> tuple[Door, str]:
     """With the code to type at it. A door that is paired stays so until the code is used."""
     _check_hub(desk)
     try:
@@ -40,6 +40,11 @@ def invite(desk: Desk, name: str, username: str | None) -> tuple[Door, str]:
         if known and known.keys and known.id != name:
             raise AccessdError(
                 f"There is a door named {known.id}. Spell it so, or remove it first."
+            )
+        if known and known.keys and not again:
+            raise AccessdError(
+                f"{name} is paired already. A new door needs a door.id of its own. To pair {name} "
+                "anew, add --again: any other machine that runs as it then gets no revocations."
             )
         if not known and len(site.doors(desk.db)) >= MAX_DOORS:
             raise AccessdError(f"There are {MAX_DOORS:,} doors already. Remove one.")

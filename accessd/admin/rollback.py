@@ -64,8 +64,8 @@ def _check_descends(live: Database, old: Database) -> None:
     same_people = all(known.get(key) in (was, "") for key, was, _ in people.seals(old))
     if not (live.secret.key == old.secret.key and same_log and same_people):
         raise AccessdError(
-            "This door has people of its own, and the backup is not an earlier copy of it. To "
-            f"replace them all, stop the door, move {NAME} and {KEY_NAME} out of "
+            "There are people here already, and the backup is not an earlier copy of this. To "
+            f"replace them all, stop the door or hub, move {NAME} and {KEY_NAME} out of "
             f"{live.path.parent}, and restore again."
         )
 

@@ -35,6 +35,9 @@ recognition:
 
 mqtt:
   host: localhost
+
+dashboard:
+  port: 8081
 """
 EIGENFACES = {
     "door": "  mode: face_and_pin  # eigenfaces are too weak to open a door alone\n",

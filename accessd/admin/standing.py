@@ -17,6 +17,10 @@ from accessd.store.site import Form
 
 CONFIRM_WAIT_S = 1.5
 HUB_DOWN = "The hub is not running, so no change reaches a door and no event comes in."
+NO_BROKER = (
+    "The door runs with no broker, so it hears of no revocation. With mqtt.host in its settings, "
+    "reload or restart it."
+)
 
 
 class Profile(Form):

@@ -26,6 +26,7 @@ def check(person_id: str, at: str | None, door: str | None, as_json: bool) -> No
             "time": finding.time.isoformat(timespec="seconds"),
             "granted": finding.reason is None,
             "reason": finding.reason,
+            "in_force": not finding.is_behind,
             "ways": ["+".join(way) for way in finding.ways],
             "explanation": " ".join(finding.lines),
         }

@@ -163,7 +163,8 @@ def _state_in_words(status: Mapping[str, Any]) -> Iterator[str]:
     parts = (lock, HOLDS.get(status["hold"]), status["contact"] and f"door {status['contact']}")
     yield f"{status['door']}: {', '.join(filter(None, parts))}"
     if status["lockdown"]:
-        yield f"LOCKDOWN, by {status['lockdown_by']}. `accessd door release` ends it."
+        which = f" --door {status['door']}" if "in_step" in status else ""
+        yield f"LOCKDOWN, by {status['lockdown_by']}. `accessd door release{which}` ends it."
     for alarm, reason in status["alarms"].items():
         seen = "not acknowledged" if alarm in status["unacknowledged"] else "acknowledged"
         yield f"ALARM {alarm}: {reason}, {'' if alarm in status['ongoing'] else 'over but '}{seen}"

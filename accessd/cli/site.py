@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,6 +18,7 @@ from accessd.cli.common import (
     report,
     table,
 )
+from accessd.core.errors import AccessdError
 
 if TYPE_CHECKING:
     from accessd.admin.desk import Desk
@@ -49,13 +51,14 @@ def doors() -> None:
 @doors.command(cls=Command)
 @door_argument
 @click.option("--user", metavar="NAME", help="Its mqtt.username, for the ACL. [default: DOOR]")
+@click.option("--again", is_flag=True, help="For a door that is paired, such as on a new Pi.")
 @config_option
 @json_option
-def add(door_id: str, user: str | None, as_json: bool) -> None:
+def add(door_id: str, user: str | None, again: bool, as_json: bool) -> None:
     """Make the code with which a door pairs. DOOR is its door.id."""
     from accessd.admin.doors import invite
 
-    door, code = invite(open_desk(), door_id, user)
+    door, code = invite(open_desk(), door_id, user, again=again)
     words = f"At the door {door.id}, within a day and while the hub runs:\n  accessd pair {code}"
     report(as_json, {"door": door.id, "code": code}, words)
     note("It works once. If the broker has an ACL, first renew that from `accessd doors acl`.")
@@ -143,12 +146,17 @@ def acl(assistant: str | None, as_json: bool) -> None:
 @json_option
 def pair(code: tuple[str, ...], replace: bool, as_json: bool) -> None:
     """Join a hub's site, with the code from `accessd doors add` there. The door may be running."""
+    from accessd.admin.standing import NO_BROKER
+    from accessd.messaging import control
     from accessd.sync.pairing import pair
 
     pair(desk := open_desk(), "".join(code), replace=replace)
     door_id = desk.settings.door.id
     words = f"{door_id} is paired. While it runs, it follows the hub: change people there."
     report(as_json, {"door": door_id, "paired": True}, words)
+    with suppress(AccessdError):
+        if not control.ask(desk.settings.state_dir, control.Request(command="watch"))["has_broker"]:
+            note(NO_BROKER)
 
 
 @click.command(cls=Command)

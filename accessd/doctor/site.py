@@ -15,6 +15,8 @@ def site(door: Door) -> Iterator[Finding]:
     with Database.of(door.settings) as db:
         if not is_paired(db):
             yield Finding(SKIPPED, "The door is on its own.")
+        elif door.status and not door.status["has_broker"]:
+            yield Finding(FAILED, standing.NO_BROKER)
         elif problem := door.status.get("site_problem"):
             yield Finding(FAILED, problem)
         elif door.status:

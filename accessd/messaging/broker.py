@@ -151,7 +151,7 @@ class Connection:
         """paho's thread ends on a packet that it cannot parse, and tells nobody."""
         thread = self._client._thread
         if not (self._client.is_connected() and thread and thread.is_alive()):
-            raise ConnectionError("the connection was lost")
+            raise ConnectionError("the connection was lost; if often, two doors may share an ID")
 
     def subscribe(self, topics: Iterable[str]) -> None:
         if new := [topic for topic in topics if topic not in self._subscribed]:

@@ -72,8 +72,8 @@ def ask(state_dir: Path, request: Request, wait_s: float = ANSWER_WAIT_S) -> dic
                 answer: dict[str, Any] = json.loads(lines.readline())
     except (FileNotFoundError, ConnectionRefusedError):
         raise NotRunningError(
-            f"No door is running on {state_dir}. Start it with `accessd run` or, if it is "
-            "installed, `sudo systemctl start accessd`. A hub is `accessd hub`, or accessd-hub."
+            f"No door or hub is running on {state_dir}. Start it with `accessd run` or `accessd "
+            "hub`; if it is installed, with `sudo systemctl start accessd` or `accessd-hub`."
         ) from None
     except PermissionError:
         raise AccessdError(f"Join the group that owns {state_dir}, and log in again.") from None

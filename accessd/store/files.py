@@ -71,7 +71,7 @@ def run_lock(state_dir: Path) -> Iterator[None]:
         if not try_lock(file):
             raise AccessdError(
                 f"accessd is already running on {state_dir}. Stop it; if it is installed, with "
-                "`sudo systemctl stop accessd`."
+                "`sudo systemctl stop accessd` at a door, or `accessd-hub` in its place at a hub."
             )
         yield
 

@@ -135,8 +135,9 @@ def _ask(broker: Broker, door_id: str, code: str, join: Join, key: X25519Private
             f"Cannot pair: {error}. `accessd doors acl` at the hub prints one."
         ) from None
     raise AccessdError(
-        f"The hub does not answer. Check that it runs, on the same broker, and that this is the "
-        f"latest code from `accessd doors add {door_id}`, with the ID spelt just so."
+        f"The hub does not answer. This door's door.id is {door_id}: if the code was made for "
+        "another ID, change that. Check too that it is the latest code, and that the hub runs on "
+        "the same broker."
     )
 
 

@@ -94,7 +94,7 @@ def test_restoring_over_a_newer_database_undoes_mistakes(site, saved):
 
 def test_another_doors_people_are_never_overwritten(saved, spare):
     spare.cli("people", "add", "anna")
-    assert "people of its own" in spare.cli("restore", *saved, status=1).stderr
+    assert "people here already" in spare.cli("restore", *saved, status=1).stderr
     assert list(spare.people()) == ["anna"]
 
 

@@ -16,7 +16,7 @@ from tests.support import DATA, eventually, face, needs_data, needs_liveness, vi
 
 def test_someone_is_enrolled_at_the_door_and_then_admitted(site, pi, start):
     enrol = ("enroll", "anna", "--from-camera", "--consent", "form")
-    assert "No door is running" in site.cli(*enrol, status=1).stderr
+    assert "No door or hub is running" in site.cli(*enrol, status=1).stderr
     start()
     site.wait_for("camera.ready")
     done = threading.Event()

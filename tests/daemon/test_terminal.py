@@ -98,7 +98,7 @@ def test_lockdown_and_the_pin_delay_survive_a_kill_which_is_logged(site, pi, sta
     site.wait_for("alarm.wrong_pins")
     site.cli("door", "lockdown")
     daemon.stop(signal.SIGKILL)
-    assert "No door is running" in site.cli("door", "status", status=1).stderr
+    assert "No door or hub is running" in site.cli("door", "status", status=1).stderr
     assert site.json("check", "dee")[0]["reason"] == "lockdown"
     start()
     assert site.wait_for("system.interrupted")["last_event"]

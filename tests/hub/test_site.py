@@ -222,6 +222,7 @@ def test_code_works_once_also_after_a_restart_and_an_empty_hub_replaces_a_doors_
     door.cli("pair", code := office.code(door), "--replace")
     office.stop(hub)
     office.start(hub)
+    assert "--again" in hub.cli("doors", "add", "front", status=1).stderr
     assert "has been used" in twin.cli("pair", code, status=1).stderr
     answers = len(outsider.on("accessd/front/welcome"))
     outsider.send("accessd/front/join", outsider.on("accessd/front/join")[0])
@@ -240,7 +241,7 @@ def test_odd_entries_stop_no_report_and_one_from_an_earlier_run_is_logged(office
         damaged = desk.record(EventType.CLOCK_CONFIRMED, None)
         desk.db.run("UPDATE events SET time = '0001-01-01T00:00+01:00' WHERE id = ?", damaged.id)
     office.start(door)
-    hub.wait_for("system.started", 3)
+    hub.wait_for("clock.confirmed")
     assert len(hub.events("clock.confirmed")) == 1
     outsider.send("accessd/front/report", old)
     hub.wait_for("message.refused")
@@ -374,3 +375,18 @@ def test_alarms_at_many_doors_share_one_notice():
     page = TEMPLATES.get_template("notices.html").render(values)
     assert page.count("data-loud") == 1
     assert "d7 and 12 more." in page and "forced open</strong> at d9." in page
+
+
+def test_check_and_doctor_say_when_a_door_does_not_follow_the_hub(office):
+    hub, (door,) = office.hub, office.open("front")
+    hub.cli("people", "add", "anna", "--pin")
+    office.settle()
+    office.stop(door)
+    door.set(mqtt={"host": None})
+    office.start(door).wait_for("system.started", 2)
+    door.set(mqtt={"host": "127.0.0.1"})
+    assert "reload" in office.pair(door).stderr
+    assert "hears of no revocation" in door.cli("doctor", "site", status=1).stdout
+    hub.cli("people", "revoke", "anna")
+    (finding,) = hub.json("check", "anna")
+    assert not finding["in_force"] and finding["explanation"].startswith("NOT YET")
