@@ -4,6 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . tools/environment.sh
 export ORT_DISABLE_TELEMETRY=1
+# accessd sets this too, but a test may import NumPy first.
+export OPENBLAS_NUM_THREADS=1
 
 use_environment .venv-test --constraint tools/constraints.txt --editable '.[dev]'
 PATH=$PATH:/usr/sbin

@@ -17,7 +17,7 @@ from accessd.trials.survey import Progress, quietly
 from accessd.vision import crops
 from accessd.vision.albums import read_album
 
-# Training time grows with the cube of the faces, and 80 components gain little from more.
+# So few components gain little from more.
 MAX_PEOPLE = 300
 MAX_FACES = 1500
 
@@ -32,7 +32,9 @@ class Training:
     message: str
 
 
-def train_eigenfaces(desk: Desk, folder: Path | None, progress: Progress = quietly) -> Training:
+def train_eigenfaces(
+    desk: Desk, folder: Path | None, progress: Progress = quietly, *, triplet: bool = False
+) -> Training:
     desk.check_editable()
     recognition = desk.settings.recognition
     if recognition.engine != "eigenfaces":
@@ -53,7 +55,7 @@ def train_eigenfaces(desk: Desk, folder: Path | None, progress: Progress = quiet
     ]
     samples = list(filter(None, samples))  # a door that was paired has faces with no crop
     digests = [digest for each in sources for digest, _ in each]
-    basis, calibration = eigenfaces.train(samples)
+    basis, calibration = eigenfaces.train(samples, triplet=triplet)
     again = " Any earlier calibration is replaced." if engines.basis(desk.db) else ""
     keys = faces.unembedded(desk.db, "")
     vectors = templates.embed_crops(

@@ -23,13 +23,15 @@ def identify(images: tuple[Path, ...], as_json: bool) -> None:
 
     The door's gates and threshold apply, but not its liveness check. Nothing is logged.
     """
-    from accessd.evaluation.identify import identify
+    from accessd.evaluation.identify import Identifier
 
     desk, unreadable = open_desk(), False
-    for found in identify(images, desk.settings.rules(), desk.db, _pipeline(desk), desk.now()):
+    identifier = Identifier(desk.settings.rules(), desk.db, _pipeline(desk), desk.now())
+    for file in images:
+        found = identifier.identify_file(file)
         evidence, person = found.evidence, found.person
         record = {
-            "file": str(found.file),
+            "file": str(file),
             "person": person and person.id,
             "name": person and person.name,
             "reason": evidence.reason,
@@ -38,12 +40,12 @@ def identify(images: tuple[Path, ...], as_json: bool) -> None:
             "faces": found.faces,
             "message": found.message,
         }
-        words = [f"{found.file}:", person.id if person else "nobody", f"({evidence.reason})"]
+        words = [f"{file}:", person.id if person else "nobody", f"({evidence.reason})"]
         if evidence.score is not None:
             words.append(f"score {evidence.score:.2f}, threshold {evidence.threshold:.2f}")
         report(as_json, record, " ".join(words))
         if found.message:
-            note(f"{found.file}: {found.message}")
+            note(f"{file}: {found.message}")
         unreadable |= evidence.reason is Reason.UNREADABLE
     if unreadable:
         raise SystemExit(1)

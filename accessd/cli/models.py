@@ -60,9 +60,10 @@ def train() -> None:
 
 @train.command(cls=Command)
 @click.argument("folder", metavar="[DIR]", type=PATH, required=False)
+@click.option("--triplet", is_flag=True, help="Also learn a projection with triplet loss.")
 @config_option
 @json_option
-def eigenfaces(folder: Path | None, as_json: bool) -> None:
+def eigenfaces(folder: Path | None, triplet: bool, as_json: bool) -> None:
     """Train on DIR, a folder of photos per person, or else on the enrolled faces.
 
     Do it once: whoever is enrolled later is only projected onto the result. Doing it again
@@ -70,7 +71,7 @@ def eigenfaces(folder: Path | None, as_json: bool) -> None:
     """
     from accessd.admin.training import train_eigenfaces
 
-    done = train_eigenfaces(open_desk(), folder, progress)
+    done = train_eigenfaces(open_desk(), folder, progress, triplet=triplet)
     words = (
         f"Trained {done.components} eigenfaces on {done.faces:,} faces of {done.people} people.\n"
         f"{done.message}"

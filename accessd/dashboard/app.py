@@ -25,6 +25,7 @@ from accessd.dashboard.api import (
     people,
     signin,
     staff,
+    views,
 )
 from accessd.dashboard.guards import Guards
 from accessd.dashboard.rendering import render
@@ -34,7 +35,7 @@ from accessd.messaging.control import NotRunningError
 from accessd.store.database import StoreError
 
 MAX_BODY_BYTES = 64_000  # unless a router allows more
-API = (signin, doors, events, people, faces, imports, groups, accounts, staff)
+API = (signin, doors, events, people, faces, imports, groups, accounts, staff, views)
 SECURITY = {
     "token": {"type": "http", "scheme": "bearer"},
     "cookie": {"type": "apiKey", "in": "cookie", "name": sessions.OPERATOR},
@@ -70,6 +71,7 @@ def create_app(site: Site, hosts: Collection[str]) -> Guards:
             app.include_router(router, prefix="/api", tags=[module.__name__.rpartition(".")[2]])
     for router in (*pages.ROUTERS, *live.ROUTERS):
         app.include_router(router, include_in_schema=False)
+    app.mount("/static/views", StaticFiles(packages=[("accessd.explaining", "static")]))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (AccessdError, HTTPException, RequestValidationError, UnicodeEncodeError):
         app.add_exception_handler(kind, _explain)

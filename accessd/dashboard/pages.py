@@ -13,9 +13,9 @@ from accessd.admin.erasure import BEYOND_REACH
 from accessd.admin.groups import stray_doors
 from accessd.core.errors import AccessdError
 from accessd.core.roles import ROLES, Kind, Permit
-from accessd.dashboard.api import events, groups, people, staff
+from accessd.dashboard.api import events, groups, people, staff, views
 from accessd.dashboard.rendering import render
-from accessd.dashboard.routing import TheCaller, TheDesk, router
+from accessd.dashboard.routing import TheCaller, TheDesk, TheSite, router
 from accessd.store import erasures, faces, log, rights
 from accessd.store import people as stored
 
@@ -165,6 +165,15 @@ def all_groups(request: Request, desk: TheDesk) -> Response:
 @admins.get("/investigate")
 def investigate(request: Request) -> Response:
     return render(request, "investigate")
+
+
+@admins.get("/map")
+def gallery_map(request: Request, site: TheSite, desk: TheDesk) -> Response:
+    from accessd.explaining.views import gallery_map
+
+    return render(
+        request, "map", view=gallery_map(desk.db, views.gallery_map(site, desk), views.page_of)
+    )
 
 
 @operators.get("/settings")

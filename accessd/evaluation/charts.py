@@ -2,6 +2,7 @@
 
 import base64
 import io
+import itertools
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -19,6 +20,7 @@ from accessd.vision.faces import Ints
 # Okabe and Ito's colours, which the colour-blind can tell apart. Shapes differ as well.
 STAFF, STRANGERS = "#0072b2", "#d55e00"
 MARKS = (("o", "#000000"), ("s", "#009e73"), ("^", "#e69f00"), ("D", "#cc79a7"))
+LINES = ("#cc79a7", "#e69f00", "#009e73", STAFF)
 MARK_STYLE: dict[str, Any] = {"mfc": "none", "mew": 2, "ms": 9, "clip_on": False}
 LEGEND_ABOVE: dict[str, Any] = {
     "loc": "lower center",
@@ -31,10 +33,11 @@ PERCENT = FuncFormatter(
     lambda share, _: f"{np.format_float_positional(round(share * 100, 6), trim='-')}%"
 )
 FPIR_LABEL, FNIR_LABEL = "Strangers admitted (FPIR)", "Staff missed (FNIR)"
+TPR_LABEL = "Staff recognised (TPR)"
 
 
 def roc(curve: Curve, points: Mapping[str, Point]) -> str:
-    return _address(_trade_off(curve, points, "Staff recognised (TPR)", recognised=True))
+    return _address(_trade_off(curve, points, TPR_LABEL, recognised=True))
 
 
 def det(curve: Curve, points: Mapping[str, Point]) -> str:
@@ -45,24 +48,44 @@ def det(curve: Curve, points: Mapping[str, Point]) -> str:
     return _address(axes)
 
 
+def rocs(curves: Mapping[str, Curve]) -> str:
+    axes = _axes(FPIR_LABEL, TPR_LABEL, size_in=(7.5, 4.6))
+    styles = itertools.cycle(itertools.product(("-", "--", ":", "-."), LINES))
+    for (name, curve), (dashes, colour) in zip(curves.items(), styles, strict=False):
+        _line(axes, curve, recognised=True, color=colour, ls=dashes, label=name)
+    _rates_across(axes, max(len(curve.strangers) for curve in curves.values()))
+    axes.set_ylim(0, 1)
+    axes.legend(loc="upper left", bbox_to_anchor=(1.03, 1), frameon=False, fontsize="small")
+    return _address(axes)
+
+
 def _trade_off(curve: Curve, points: Mapping[str, Point], label: str, *, recognised: bool) -> Axes:
     axes = _axes(FPIR_LABEL, label)
+    _line(axes, curve, recognised=recognised, color=STAFF)
+    for (name, point), (shape, colour) in zip(points.items(), MARKS, strict=True):
+        height = point.tpr if recognised else point.fnir
+        axes.plot(point.fpir, height, shape, color=colour, label=name, **MARK_STYLE)
+    _rates_across(axes, len(curve.strangers))
+    axes.legend(ncols=2, **LEGEND_ABOVE)
+    return axes
+
+
+def _line(axes: Axes, curve: Curve, *, recognised: bool, **style: Any) -> None:
     # Closely at both ends and at the rarest false accepts, where the axes spread them out.
     ends = np.geomspace(1, len(curve.fpir), CURVE_POINTS).astype(int) - 1
     steps = np.flatnonzero(np.diff(curve.fpir))[-CURVE_POINTS:]
     shown = np.unique(np.concatenate([ends, len(curve.fpir) - 1 - ends, steps, steps + 1]))
     heights = 1 - curve.fnir if recognised else curve.fnir
-    axes.plot(curve.fpir[shown], heights[shown], color=STAFF, clip_on=False)
-    for (name, point), (shape, colour) in zip(points.items(), MARKS, strict=True):
-        height = point.tpr if recognised else point.fnir
-        axes.plot(point.fpir, height, shape, color=colour, label=name, **MARK_STYLE)
-    # Logarithmic, but with a place for zero.
-    axes.set_xscale("symlog", linthresh=_resolution(len(curve.strangers)), linscale=0.8)
+    # With no threshold at all, every stranger gets in.
+    axes.plot([1, *curve.fpir[shown]], heights[[0, *shown]], clip_on=False, **style)
+
+
+def _rates_across(axes: Axes, tries: int) -> None:
+    """Logarithmic, but with a place for zero."""
+    axes.set_xscale("symlog", linthresh=_resolution(tries), linscale=0.8)
     axes.set_xlim(0, 1)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PERCENT)
-    axes.legend(ncols=2, **LEGEND_ABOVE)
-    return axes
 
 
 def histograms(curve: Curve, points: Mapping[str, Point]) -> str:

@@ -41,6 +41,11 @@ class Curve:
         fpir, fnir = (float(each[0]) for each in self._rates(np.array([threshold], np.float32)))
         return Point(float(threshold), fpir, fnir, 1 - fnir)
 
+    def threshold_for(self, fpir: float) -> float:
+        """The lowest that admits no more than that share of these strangers."""
+        refused = self.strangers[-1 - int(fpir * len(self.strangers))]
+        return float(np.nextafter(refused, np.float32(np.inf)))
+
     def operating_points(self, costs: Costs) -> dict[str, Point]:
         cost = costs.false_accept * self.fpir + costs.miss * self.fnir
         return {

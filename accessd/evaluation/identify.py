@@ -1,6 +1,5 @@
 """Who the door's matcher takes a still for."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,34 +14,38 @@ from accessd.recognition.quality import ADVICE
 from accessd.store import rights, state
 from accessd.store.database import Database
 from accessd.vision import photos
+from accessd.vision.faces import Image
 
 
 @dataclass(frozen=True)
 class Identification:
-    file: Path
     evidence: Evidence  # with the reason that the door would give
     person: Person | None = None
     faces: int = 0
     message: str | None = None
 
 
-def identify(
-    files: Iterable[Path], rules: Rules, db: Database, pipeline: Pipeline, now: Moment
-) -> Iterator[Identification]:
-    roster, lockdown = rights.roster(db), state.memory(db).lockdown
-    for file in files:
+class Identifier:
+    def __init__(self, rules: Rules, db: Database, pipeline: Pipeline, now: Moment) -> None:
+        self._rules, self._pipeline, self._now = rules, pipeline, now
+        self._roster, self._lockdown = rights.roster(db), state.memory(db).lockdown
+
+    def identify_file(self, file: Path) -> Identification:
         try:
             still = photos.decode(photos.read(file))
         except AccessdError as error:
-            yield Identification(file, Evidence(Reason.UNREADABLE), message=str(error))
-            continue
-        evidence, faces = pipeline.identify(still)
+            return Identification(Evidence(Reason.UNREADABLE), message=str(error))
+        return self.identify(still)
+
+    def identify(self, still: Image) -> Identification:
+        roster, now = self._roster, self._now
+        evidence, faces = self._pipeline.identify(still)
         reason = face_claim(replace(evidence, seen_s=now.monotonic_s), roster)
         if isinstance(reason, Claim):
-            reason = decide(reason, roster, rules, now, lockdown=lockdown).reason
+            reason = decide(reason, roster, self._rules, now, lockdown=self._lockdown).reason
         message = ADVICE.get(reason)
         if faces > 1 and not message:
             message = f"There are {faces} faces of similar size. The most prominent was judged."
         holder = roster.holders.get(evidence.person_key or 0)
         person = holder.person if holder else None
-        yield Identification(file, replace(evidence, reason=reason), person, faces, message)
+        return Identification(replace(evidence, reason=reason), person, faces, message)

@@ -2,18 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-import jinja2
-import numpy as np
-
-from accessd.core.rates import rate_in_words
-from accessd.evaluation import charts, words
+from accessd.evaluation import charts, standings, words
+from accessd.evaluation.comparison import Result
+from accessd.evaluation.confusion import confusion
 from accessd.evaluation.curves import Point
+from accessd.evaluation.detectors import Tally
 from accessd.evaluation.evaluate import Evaluation
-from accessd.evaluation.rates import Rate, is_named, percent
+from accessd.evaluation.html import render
+from accessd.evaluation.rates import Rate
 from accessd.evaluation.spoofs import Showing
-from accessd.vision.faces import Ints
-
-SHOWN_PEOPLE = 30
 
 
 def rates_page(evaluation: Evaluation) -> str:
@@ -28,42 +25,31 @@ def rates_page(evaluation: Evaluation) -> str:
             "det": charts.det(curve, points),
             "scores": charts.histograms(curve, points),
             "fnir": charts.against_size(by_size, None),
-            "confusion": charts.confusion(*_confusion(evaluation)),
+            "confusion": charts.confusion(
+                *confusion(evaluation.trials, evaluation.threshold, evaluation.crowd.names)
+            ),
         }
-    return _render("rates.html", e=evaluation, figures=figures, points=points, by_size=by_size)
+    return render(
+        __package__,
+        "rates.html",
+        e=evaluation,
+        words=words,
+        figures=figures,
+        points=points,
+        by_size=by_size,
+    )
 
 
 def liveness_page(folder: str, showings: Sequence[Showing], errors: Mapping[str, Rate]) -> str:
-    return _render("liveness.html", folder=folder, showings=showings, errors=errors)
+    return render(__package__, "liveness.html", folder=folder, showings=showings, errors=errors)
 
 
-def _confusion(evaluation: Evaluation) -> tuple[Ints, list[str]]:
-    """Summed over all galleries, for as many people as can be read."""
-    trials, threshold, names = evaluation.trials, evaluation.threshold, evaluation.crowd.names
-    staff = trials.staff
-    came = np.bincount(staff.person, minlength=len(names))
-    wrong = staff.where(is_named(staff, threshold) & (staff.closest != staff.person))
-    mixed_up = np.isin(evaluation.crowd.everyone, [wrong.person, wrong.closest])
-    first = np.lexsort((-came, ~mixed_up))
-    shown = np.sort(first if len(first) <= SHOWN_PEOPLE else first[: SHOWN_PEOPLE - 1])
-    labels = [names[person] for person in shown]
-    place = np.full(len(names), len(shown))
-    place[shown] = range(len(shown))
-    if len(shown) < len(names):
-        labels.append("all others")
-    counts = np.zeros((len(labels) + 1, len(labels) + 1), np.intp)
-    for tries, rows in ((staff, place[staff.person]), (trials.strangers, np.array(-1))):
-        named = is_named(tries, threshold) if tries is staff else tries.score >= threshold
-        np.add.at(counts, (rows, np.where(named, place[tries.closest], -1)), 1)
-    return counts, labels
-
-
-def _render(template: str, **values: object) -> str:
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "pages"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    pages.filters |= {"percent": percent, "one_in": rate_in_words, "count": "{:,}".format}
-    return pages.get_template(template).render(values, words=words)
+def comparison_page(results: Sequence[Result], fpir: float, tallies: Sequence[Tally]) -> str:
+    named = dict(zip(standings.labels(results), results, strict=True))
+    curves = {name: each.curve for name, each in named.items() if each.curve}
+    figures = {
+        "roc": curves and charts.rocs(curves),
+        "matrices": {name: charts.confusion(*each.confusion()) for name, each in named.items()},
+    }
+    values = {"results": results, "fpir": fpir, "tallies": tallies, "words": standings}
+    return render(__package__, "comparison.html", **values, **figures)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from accessd.core.rates import rate_in_words
 from accessd.evaluation.evaluate import Evaluation
 from accessd.evaluation.rates import Rates, percent
+from accessd.evaluation.sample import Sample
 
 PAIRS = "distinct pairs of people"
 POINTS = {
@@ -51,14 +52,19 @@ def setup(evaluation: Evaluation) -> str:
     return (
         f"{len(evaluation.crowd.owner):,} photos of {evaluation.people:,} people, through "
         f"{engine.detector.name} and {engine.embedder.name}. {len(evaluation.trials.enrolled):,} "
-        f"random galleries of {evaluation.size:,}, each person enrolled from {request.photos} of "
-        f"their photos. The threshold, {evaluation.threshold:.3f}, {purpose} for "
+        f"random galleries of {evaluation.size:,}, each person enrolled from {source(evaluation)}. "
+        f"The threshold, {evaluation.threshold:.3f}, {purpose} for "
         f"{rate_in_words(request.rate)}."
     )
 
 
-def refusals(evaluation: Evaluation) -> str:
-    if not (refused := evaluation.refused):
+def source(sample: Sample) -> str:
+    photos = sample.protocol.photos
+    return f"{'the first ' * sample.protocol.in_order}{photos} of their photos"
+
+
+def refusals(sample: Sample) -> str:
+    if not (refused := sample.refused):
         return "A usable face was found in every photo."
     counts = ", ".join(f"{count:,} {why}" for why, count in Counter(refused.values()).most_common())
     files = [f"{file.parent.name}/{file.name}" for file in refused]
@@ -76,21 +82,30 @@ def warnings(evaluation: Evaluation) -> list[str]:
             "More strangers were admitted than the rate allows. Check that nobody has two "
             f"folders: the closest are {one} and {other}."
         )
-    if evaluation.left_out:
-        notes.append(
-            f"Left out: {evaluation.left_out:,} of the photos, as copies, as being in nobody's "
-            "folder, or as showing someone whom the engine was trained on."
-        )
-    for people, what in (
-        (evaluation.without_photos, "With no photo directly in their folder"),
-        (evaluation.failures_to_enrol(), "Could not be enrolled, and so are not in the FNIR"),
-        ([names[person] for person in sorted(evaluation.ungrouped())], "In no group"),
-    ):
-        if people:
-            notes.append(f"{what}: {len(people):,} of the people ({_some(people)}).")
+    notes += omissions(evaluation)
+    if ungrouped := [names[person] for person in sorted(evaluation.ungrouped())]:
+        notes.append(_about("In no group", ungrouped))
     if not evaluation.curve:
         notes.append("Nobody enrolled had a photo left to try. Add photos, or lower --photos.")
     return notes
+
+
+def omissions(sample: Sample) -> list[str]:
+    notes = []
+    if sample.left_out:
+        notes.append(
+            f"Left out: {sample.left_out:,} of the photos, as copies, as being in nobody's "
+            "folder, or as showing someone whom the engine was trained on."
+        )
+    if sample.without_photos:
+        notes.append(_about("With no photo directly in their folder", sample.without_photos))
+    if failures := sample.failures_to_enrol():
+        notes.append(_about("Could not be enrolled, and so are not in the FNIR", failures))
+    return notes
+
+
+def _about(what: str, people: Sequence[str]) -> str:
+    return f"{what}: {len(people):,} of the people ({_some(people)})."
 
 
 def _some(names: Sequence[str]) -> str:

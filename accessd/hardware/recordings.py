@@ -1,7 +1,6 @@
 """Video files and folders of frames, in place of a camera."""
 
 import math
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from accessd.core.errors import AccessdError
+from accessd.core.names import number_order
 from accessd.hardware.frames import CameraError, Frame
 
 FOLDER_FPS = 10
@@ -66,7 +66,10 @@ class Folder:
 
     def __init__(self, path: Path) -> None:
         files = [file for file in path.iterdir() if file.suffix.lower() in FRAME_SUFFIXES]
-        self._files = sorted((f for f in files if not f.name.startswith(".")), key=_name_order)
+        self._files = sorted(
+            (f for f in files if not f.name.startswith(".")),
+            key=lambda file: number_order(file.name),
+        )
         if not self._files:
             raise AccessdError(f"{path} holds no frames. Put JPEG or PNG files directly in it.")
         self._index = -1
@@ -86,12 +89,6 @@ class Folder:
 
     def close(self) -> None:
         self._files = []
-
-
-def _name_order(file: Path) -> list[str | int]:
-    """frame2 comes before frame10."""
-    parts = re.split(r"(\d+)", file.name)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 def open_reel(path: Path) -> Reel:

@@ -50,15 +50,19 @@ class Matcher:
             look_alikes=tuple(sorted(look_alikes)),
         )
 
+    def ranking(self, vector: Floats, count: int) -> dict[int, tuple[float, float]]:
+        """The closest people, each with their similarity and their score."""
+        if not self.gallery:
+            return {}
+        found = self.gallery.search(probe := self._projected([vector]))
+        excess = float(found.similarity[0] - found.score[0])
+        return {key: (s, s - excess) for key, s in self.gallery.closest(probe[0], count).items()}
+
     def leads(self, vector: Floats, count: int) -> tuple[dict[int, float], float]:
         """The scores of those who match at the calibration's loosest rate, and its threshold."""
         threshold = self._calibration.threshold(len(self.gallery), self._calibration.rates[-1])
-        if not self.gallery:
-            return {}, threshold
-        found = self.gallery.search(probe := self._projected([vector]))
-        excess = float(found.similarity[0] - found.score[0])
-        scores = {key: s - excess for key, s in self.gallery.closest(probe[0], count).items()}
-        return {key: score for key, score in scores.items() if score >= threshold}, threshold
+        ranked = self.ranking(vector, count).items()
+        return {key: score for key, (_, score) in ranked if score >= threshold}, threshold
 
     def witnesses(self, frames: Sequence[Floats]) -> list[int]:
         """Of frames that matched together, those that match by themselves, or else the best."""

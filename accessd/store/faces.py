@@ -90,7 +90,7 @@ def of_person(db: Database, person_key: int) -> list[StoredFace]:
 
 def vectors(db: Database, person_key: int, embedder: str) -> list[bytes]:
     sql = "SELECT vector FROM faces JOIN templates ON face = key WHERE embedder = ? AND person = ?"
-    return [row[0] for row in db.run(sql, embedder, person_key)]
+    return [row[0] for row in db.run(f"{sql} ORDER BY key", embedder, person_key)]
 
 
 def templates(db: Database, face_key: int) -> dict[str, bytes]:

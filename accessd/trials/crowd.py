@@ -57,7 +57,13 @@ class Crowd:
         """How many of these each person has."""
         return np.bincount(self.owner[photos], minlength=len(self.names))
 
-    def eligible(self, people: Ints, photos: int) -> Ints:
+    def first(self, count: int) -> Bools:
+        """Each person's first photos."""
+        return np.arange(len(self.owner)) - np.searchsorted(self.owner, self.owner) < count
+
+    def eligible(self, people: Ints, photos: int, *, in_order: bool = False) -> Ints:
+        if in_order:
+            return people[self.count(self.enrollable & self.first(photos))[people] > 0]
         return people[self.count(self.enrollable)[people] >= photos]
 
     def photos_of(self, people: Ints) -> Bools:
@@ -72,6 +78,7 @@ class Plan:
     strangers: Ints  # whoever of these is not in it
     photos: int  # to enrol each from
     tries: int = TRIES
+    in_order: bool = False  # from their first photos, or those of them that enrolment takes
 
     @classmethod
     def among(cls, people: Ints, size: int, photos: int, tries: int = TRIES) -> "Plan":
@@ -93,7 +100,7 @@ class Draw:
 
 def draws(crowd: Crowd, plan: Plan, seed: int = 0) -> Iterator[Draw]:
     chance = np.random.default_rng(seed)
-    pools = [(crowd.eligible(people, plan.photos), count) for people, count in plan.staff]
+    pools = [(crowd.eligible(who, plan.photos, in_order=plan.in_order), n) for who, n in plan.staff]
     # A stranger's refused photo is left out: counted as a refusal, it would flatter the rate.
     candidates = crowd.photos_of(plan.strangers) & crowd.usable
     tries = min(plan.tries, MAX_COMPARISONS // plan.size)
@@ -104,11 +111,29 @@ def draws(crowd: Crowd, plan: Plan, seed: int = 0) -> Iterator[Draw]:
     for _ in range(galleries):
         people = np.concatenate([chance.choice(*pool, replace=False) for pool in pools])
         is_theirs = crowd.photos_of(people)
-        theirs = np.flatnonzero(is_theirs)
-        shuffled = chance.random(len(theirs)) - crowd.enrollable[theirs]
-        theirs = theirs[np.lexsort((shuffled, crowd.owner[theirs]))]
-        owners = crowd.owner[theirs]
-        is_enrolled = np.arange(len(theirs)) - np.searchsorted(owners, owners) < plan.photos
+        split = (
+            _in_order(crowd, is_theirs, plan.photos)
+            if plan.in_order
+            else _at_random(crowd, is_theirs, plan.photos, chance)
+        )
         strangers = chance.permutation(np.flatnonzero(candidates & ~is_theirs))
-        enrolled = theirs[is_enrolled].reshape(-1, plan.photos)
-        yield Draw(enrolled, theirs[~is_enrolled], strangers[: tries // galleries])
+        yield Draw(*split, strangers[: tries // galleries])
+
+
+def _at_random(
+    crowd: Crowd, is_theirs: Bools, photos: int, chance: np.random.Generator
+) -> tuple[Ints, Ints]:
+    theirs = np.flatnonzero(is_theirs)
+    shuffled = chance.random(len(theirs)) - crowd.enrollable[theirs]
+    theirs = theirs[np.lexsort((shuffled, crowd.owner[theirs]))]
+    owners = crowd.owner[theirs]
+    is_enrolled = np.arange(len(theirs)) - np.searchsorted(owners, owners) < photos
+    return theirs[is_enrolled].reshape(-1, photos), theirs[~is_enrolled]
+
+
+def _in_order(crowd: Crowd, is_theirs: Bools, photos: int) -> tuple[Ints, Ints]:
+    """Where one of the first is refused, another of them counts twice."""
+    first = crowd.first(photos)
+    taken = np.flatnonzero(is_theirs & first & crowd.enrollable)
+    rows = np.split(taken, np.flatnonzero(np.diff(crowd.owner[taken])) + 1)
+    return np.array([np.resize(row, photos) for row in rows]), np.flatnonzero(is_theirs & ~first)

@@ -8,10 +8,11 @@ import numpy as np
 from accessd.core.errors import AccessdError
 from accessd.recognition.calibration import Calibration
 from accessd.recognition.gallery import MIN_TO_NORMALISE
+from accessd.trials.basis import fit
 from accessd.trials.calibrating import MIN_PEOPLE, Fold, fit_table
 from accessd.trials.crowd import Crowd
 from accessd.vision.eigenfaces import Eigenfaces, normalised
-from accessd.vision.faces import Image
+from accessd.vision.faces import Image, Ints
 
 FOLDS = 5
 TRIES = 60_000
@@ -22,7 +23,9 @@ STRICTEST_RATE = 0.01
 NEW_STAFF_FACTOR = 2
 
 
-def train(people: Sequence[Sequence[Image]]) -> tuple[Eigenfaces, Calibration]:
+def train(
+    people: Sequence[Sequence[Image]], *, triplet: bool = False
+) -> tuple[Eigenfaces, Calibration]:
     """Each person is some aligned faces.
 
     A basis flatters the faces that it was fitted to, so both its limits come from bases fitted
@@ -39,16 +42,22 @@ def train(people: Sequence[Sequence[Image]]) -> tuple[Eigenfaces, Calibration]:
     folds, distances = [], []
     for fold in range(min(FOLDS, len(people))):
         left_out = owner % FOLDS == fold
-        basis = Eigenfaces.fit(pixels[~left_out])
-        probes, distance = map(np.array, zip(*map(basis.project, pixels), strict=True))
+        basis = fit(pixels[~left_out], owner[~left_out], triplet=triplet)
+        probes = basis.project(pixels)
         crowd = Crowd(names, owner, all_of_them, all_of_them, probes, probes)
         folds.append(Fold(crowd, crowd.everyone, np.unique(owner[left_out])))
-        distances.append(distance[left_out])
+        distances.append(basis.distance(pixels[left_out]))
     # The fewer people, the less they show of how far from face space a real face can lie.
     max_distance = float(np.quantile(np.concatenate(distances), 0.99)) * (1 + len(people) ** -0.5)
     calibration = fit_table([folds], small=MIN_TO_NORMALISE, effort=TRIES)
     rates = [rate * NEW_STAFF_FACTOR for rate in calibration.rates]
     return (
-        replace(Eigenfaces.fit(pixels), max_distance=max_distance),
+        replace(fit(pixels, owner, triplet=triplet), max_distance=max_distance),
         replace(calibration, rates=rates, strictest=STRICTEST_RATE, different_people=None),
     )
+
+
+def through_basis(crowd: Crowd, trained_on: Ints) -> Crowd:
+    """A crowd of normalised faces, as a basis fitted on those of its photos sees it."""
+    vectors = fit(crowd.probes[trained_on], crowd.owner[trained_on]).project(crowd.probes)
+    return replace(crowd, probes=vectors, enrolments=vectors)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from accessd.recognition.background import Background
-from accessd.recognition.gallery import Gallery
-from accessd.trials.crowd import Crowd, Plan, draws
+from accessd.trials.crowd import Crowd, Draw, Plan, draws
+from accessd.trials.matchers import Matching, production
 from accessd.vision.faces import Bools, Floats, Ints
 
 BLOCK = 1024  # rows at a time, so that memory does not grow with the square of the people
@@ -99,21 +99,31 @@ def in_blocks(rows: NDArray[Any]) -> list[NDArray[Any]]:
 
 def run(crowd: Crowd, background: Background, plan: Plan, seed: int = 0) -> Trials:
     probes = background.project(crowd.probes)
-    enrolled: list[Bools] = []
-    staff: list[Tries] = []
-    strangers: list[Tries] = []
-    for number, draw in enumerate(draws(crowd, plan, seed)):
-        people = crowd.owner[draw.enrolled[:, 0]]
-        enrolled.append(np.zeros(len(crowd.names), bool))
-        enrolled[-1][people] = True
-        gallery = Gallery(background)
-        gallery.put_all(people.tolist(), crowd.enrolments[draw.enrolled])
-        for photos, into in ((draw.staff, staff), (draw.strangers, strangers)):
-            for block in in_blocks(photos):
-                found = gallery.search(probes[block])
-                score = np.where(crowd.usable[block], found.score, np.float32(-np.inf))
-                numbers = np.full(len(block), number)
-                into.append(
-                    Tries(numbers, crowd.owner[block], found.keys, score, found.rival_score)
-                )
-    return Trials(np.array(enrolled), Tries.joined(staff), Tries.joined(strangers))
+    return Trials.joined(
+        [at_gallery(crowd, probes, each, background) for each in draws(crowd, plan, seed)]
+    )
+
+
+def at_gallery(
+    crowd: Crowd,
+    probes: Floats,
+    draw: Draw,
+    background: Background,
+    matching: Matching = production,
+) -> Trials:
+    """The probes are the crowd's, projected."""
+    people = crowd.owner[draw.enrolled[:, 0]]
+    enrolled = np.zeros((1, len(crowd.names)), bool)
+    enrolled[0, people] = True
+    search = matching(background, people, crowd.enrolments[draw.enrolled])
+
+    def tried(photos: Ints) -> Tries:
+        found = search(probes[photos])
+        score = np.where(crowd.usable[photos], found.score, np.float32(-np.inf))
+        gallery = np.zeros(len(photos), np.intp)
+        return Tries(gallery, crowd.owner[photos], found.keys, score, found.rival_score)
+
+    staff, strangers = (
+        [tried(b) for b in in_blocks(each)] for each in (draw.staff, draw.strangers)
+    )
+    return Trials(enrolled, Tries.joined(staff), Tries.joined(strangers))

@@ -259,6 +259,13 @@ def test_users_text_stays_text_on_every_page_and_in_every_export(site, web, page
     page.set_input_files("[name=photo]", ORL["s5"][5])
     press(page, "Search")
     stays_text()
+    press(page, "Explain")
+    expect(page.locator("#explanation .outcome")).to_contain_text(text)
+    expect(page.locator("#explanation .box")).to_have_css("fill", "none")
+    stays_text()
+    page.get_by_role("link", name="Map of the gallery").click()
+    expect(page.locator(".map .disc").first).to_be_visible()
+    stays_text()
     page.goto(f"{web.address}/import")
     page.set_input_files("#sheet", tmp_path / "staff.csv")
     press(page, "Preview")
@@ -310,6 +317,7 @@ def test_tab_reaches_every_control_and_no_page_is_wider_than_a_phone(site, door,
         "import",
         "groups",
         "investigate",
+        "map",
         "settings",
     ):
         page.goto(f"{web.address}/{path}")

@@ -51,7 +51,7 @@ ALLOWED = (
         """GET /investigate, POST /api/searches, POST /api/clock/confirm, POST /api/audit/verify,
         GET /api/people/{person_id}/export, POST /api/people/{person_id}/faces/at-door,
         DELETE /api/erasures/{person_id}, POST /api/groups, PUT /api/groups/{name},
-        DELETE /api/groups/{name}""",
+        DELETE /api/groups/{name}, GET /map, GET /api/map.csv, POST /api/explanations""",
     ),
     (
         {"admin"},
@@ -70,7 +70,9 @@ ROUTES = {route.strip(): roles for roles, routes in ALLOWED for route in routes.
 
 def test_the_table_has_every_route(site):
     app = create_app(Site(site.config), ())._app
-    routes = [each for each in iter_route_contexts(app.routes) if each.path != "/static"]
+    routes = [
+        each for each in iter_route_contexts(app.routes) if not each.path.startswith("/static")
+    ]
     assert {f"{m} {each.path}" for each in routes for m in each.methods - {"HEAD"}} == set(ROUTES)
 
 

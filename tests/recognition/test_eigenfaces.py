@@ -1,3 +1,6 @@
+import hashlib
+import io
+
 import cv2
 import numpy as np
 import pytest
@@ -5,6 +8,8 @@ import pytest
 from accessd.recognition import quality, stills
 from accessd.recognition.engine import open_engine
 from accessd.store import engines
+from accessd.vision.eigenfaces import Eigenfaces, normalised
+from accessd.vision.faces import unit
 from tests.support import ORL, face, orl_album, outcomes, write_frames
 
 CONSENT = ("--consent", "test")
@@ -98,3 +103,25 @@ def test_calibrating_leaves_out_the_people_that_were_trained_on(trained, tmp_pat
     everyone = orl_album(tmp_path / "everyone", ORL.keys())
     assert trained.json("calibrate", everyone)[0]["people"] == len(STRANGERS)
     assert trained.json("evaluate", everyone)[0]["people"] == len(STRANGERS)
+
+
+def test_triplet_loss_gives_another_embedder_that_recognises_too(trained, tmp_path):
+    trained.enrol(*(staff := ["s5", "s6", "s10", "s11", "s12"]))
+    with trained.desk() as desk:
+        before = open_engine(desk.settings, desk.db).embedder.name
+        trained.cli("train", "eigenfaces", tmp_path / "training", "--triplet")
+        assert open_engine(desk.settings, desk.db).embedder.name != before
+    assert_mostly_recognised(trained, staff, slice(7, None))
+
+
+def test_basis_with_a_weight_for_each_component_keeps_its_name_and_its_vectors():
+    chance, picture = (
+        np.random.default_rng(0),
+        cv2.resize(cv2.imread(str(ORL["s5"][0])), (112, 112)),
+    )
+    mean, components, weights = (chance.random(shape, "f4") for shape in (1920, (8, 1920), 8))
+    np.savez(stored := io.BytesIO(), mean, components, weights, 0.5)
+    basis = Eigenfaces.from_bytes(stored.getvalue())
+    assert basis.name == f"eigenfaces-{hashlib.sha256(components.tobytes()).hexdigest()[:12]}"
+    wanted = unit(components @ (normalised(picture) - mean) * weights)
+    assert basis.embed(picture).vector == pytest.approx(wanted, abs=1e-5)

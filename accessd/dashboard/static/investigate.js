@@ -1,7 +1,7 @@
 import { $, call, element } from "./api.js";
 import { attempt } from "./forms.js";
 
-const [form, results] = [$("#search"), $("#leads")];
+const [form, results, explanation] = [$("#search"), $("#leads"), $("#explanation")];
 
 function row(lead, place) {
   const id = encodeURIComponent(lead.id);
@@ -18,7 +18,12 @@ function row(lead, place) {
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   attempt(form, async () => {
-    results.hidden = $("#crop").hidden = true;
+    results.hidden = explanation.hidden = $("#crop").hidden = true;
+    if (event.submitter?.name === "explain") {
+      const { html } = await call("POST", "/api/explanations", new FormData(form));
+      Object.assign(explanation, { innerHTML: html, hidden: false }); // the server has escaped it
+      return;
+    }
     const found = await call("POST", "/api/searches", new FormData(form));
     Object.assign($("#crop"), { src: found.crop, hidden: false });
     $("h2", results).textContent = found.leads.length ? "Leads, the closest first" : "No leads";
