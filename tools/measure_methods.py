@@ -1,12 +1,13 @@
 """The tables of docs/methods.md that `accessd evaluate` does not print by itself.
 
-    python tools/measure_methods.py FACES    # about six minutes
+    PYTHONPATH=. python tools/measure_methods.py FACES    # about ten minutes
 
-FACES holds orl/, georgia_tech/, muct/, yale/ and headpose/.
+FACES holds orl/, georgia_tech/, muct/, yale/ and headpose/. It needs the `dev` extra.
 """
 
 import functools
 import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -28,6 +29,7 @@ from accessd.trials.crowd import TRIES, Draw, draws
 from accessd.trials.survey import quietly
 from accessd.trials.tries import Trials
 from accessd.vision.albums import read_album
+from tests.support import Site
 
 FPIR = 0.01
 SETS = {"orl": (20, 5), "georgia_tech": (10, 5), "muct": (20, 3)}  # people enrolled, and photos
@@ -51,18 +53,40 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "No whitening of how one person's photos differ": NO_CALMING,
     "No shaken copies": NO_COPIES,
     "None of these steps": NO_EYES | NO_CLAHE | NO_BLUR | NO_WHITENING | NO_CALMING | NO_COPIES,
-    "With triplet loss": {"trials.eigenfaces.fit": functools.partial(basis.fit, triplet=True)},
 }
 
 
 @click.command(help=__doc__)
 @click.argument("faces", type=click.Path(exists=True, path_type=Path))
-@click.option("--only", type=click.Choice(["steps", "triplets", "light", "detection"]))
+@click.option("--only", type=click.Choice(["door", "steps", "triplets", "light", "detection"]))
 def main(faces: Path, only: str | None) -> None:
-    for part in (steps, triplets, light, detection):
+    for part in (door, steps, triplets, light, detection):
         if only in (None, part.__name__):
             for row in part(faces):
                 print(f"| {' | '.join(row)} |", flush=True)
+
+
+def door(faces: Path) -> Iterator[list[str]]:
+    """ORL through the commands, at the threshold that `train` sets for 1 in 100."""
+    yield ["Enrolled", "FPIR", "FNIR"]
+    people, chance = sorted(read_album(faces / "orl").people), np.random.default_rng(0)
+    admitted, missed = [], []
+    for _ in range(5):
+        with tempfile.TemporaryDirectory() as scratch:
+            site: Any = Site(Path(scratch), "--engine", "eigenfaces")
+            site.set(recognition={"stranger_rate": FPIR})
+            staff, strangers = np.split(chance.permutation(people), 2)
+            photos = {
+                who: [faces / "orl" / who / f"{n}.pgm" for n in range(1, 11)] for who in people
+            }
+            for who in staff:
+                site.cli("enroll", who, *photos[who][:5], "--consent", "research")
+            site.cli("train", "eigenfaces")
+            tried = site.json("identify", *(file for who in staff for file in photos[who][5:]))
+            missed += [each["person"] != Path(each["file"]).parent.name for each in tried]
+            tried = site.json("identify", *(file for who in strangers for file in photos[who]))
+            admitted += [each["person"] is not None for each in tried]
+    yield ["20", *(f"{sum(each)} of {len(each):,}" for each in (admitted, missed))]
 
 
 def steps(faces: Path) -> Iterator[list[str]]:
