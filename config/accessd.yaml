@@ -29,8 +29,8 @@ door:
   #? one_credential_hours: Mon-Fri 08:00-18:00
   # In these hours the door stays unlocked, once someone has been admitted.
   #? free_entry_hours: Mon-Fri 09:00-17:00
-  # Of new PINs, 6 to 12.
-  #pin_digits: 8
+  # Of new PINs, 6 to 12. Unless set: 8 for the first 100, 9 up to 1,000, and so on.
+  #? pin_digits: 8
   # After this many faces in a row that were judged and failed, face entry pauses.
   #face_tries: 5
   # Seconds of the first pause. Each further one in a row is twice as long, up to 300.
@@ -167,7 +167,8 @@ mqtt:
   #? password_file: /etc/accessd/secrets/mqtt-password
   # Or here, where every admin can read it:
   #? password: "in quotes"
-  # Checks the broker's certificate and name, against the system's authorities or ca_file.
+  # Checks the broker's certificate and name, against the system's authorities or ca_file. Unless
+  # set, it is on, except to this machine itself or with `port: 1883`.
   #? tls: true
   #? ca_file: /etc/accessd/ca.pem
   # For a broker that asks for a client certificate.

@@ -1,4 +1,4 @@
-"""Time each page, nearly empty and full, and the door's decisions with twenty browsers open.
+"""Time each page at two sizes of site, and the door's decisions with twenty browsers open.
 
 PYTHONPATH=. python tools/measure_dashboard.py [pages] [browsers]
 """
@@ -14,11 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import click
-import measure_door
-import measure_people
+from measure_commands import LARGE, SMALL, filled
 from playwright.sync_api import sync_playwright
 
-from accessd.admin.enrolment import Enroller
 from tests import support, web
 
 PAGES = (
@@ -34,6 +32,11 @@ PAGES = (
     "/people/p1",
     "/groups",
     "/settings",
+    "/add-person",
+    "/import",
+    "/investigate",
+    "/map",
+    "/me/sign-in",
 )
 BROWSERS, APPROACHES = 20, 15
 
@@ -44,30 +47,27 @@ def main(parts: Sequence[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if "pages" in parts or not parts:
             small, large = (
-                pages(Path(scratch, "a"), 0, 1000),
-                pages(Path(scratch, "b"), 9920, 10**6),
+                pages(Path(scratch, "a"), *SMALL),
+                pages(Path(scratch, "b"), *LARGE),
             )
             for page in small:
-                print(f"{page}: {small[page]:.0f} ms nearly empty, {large[page]:.0f} ms full")
+                print(f"{page}: {small[page]:.0f} ms small, {large[page]:.0f} ms large")
         if "browsers" in parts or not parts:
             browsers(Path(scratch))
 
 
-def pages(folder: Path, more_people: int, events: int) -> dict[str, float]:
-    """Each one's median milliseconds, with 80 people and so many more."""
-    site = support.Site(folder)
-    with site.desk() as desk:
-        measure_people.fill(desk.db, events)
-        embedder = Enroller(desk).embedder
-        assert embedder
-        measure_door.fill(desk, embedder, more_people)
+def pages(folder: Path, people: int, events: int, days: int) -> dict[str, float]:
+    """Each one's median milliseconds."""
+    site = filled(folder, people, events, days)
     web.add_operators(site, "admin")
     dashboard, medians = web.Dashboard(site).start(), {}
     try:
         client = dashboard.client("admin")
         event = f"/history/{client.get('/api/events?type=denied').json()[0]['id']}"
         for page in (*PAGES, event):
-            answers = [client.get(page).raise_for_status() for _ in range(21)]
+            answers = [
+                client.get(page).raise_for_status() for _ in range(3 if page == "/map" else 21)
+            ]
             median_s = statistics.median(each.elapsed.total_seconds() for each in answers)
             medians["an event" if page == event else page] = median_s * 1000
     finally:

@@ -1,4 +1,4 @@
-"""Time imports against a plain OpenCV 5 loop, and the log's commands with a million events.
+"""Time imports against a plain OpenCV 5 loop, and the log's queries with a million events.
 
     python tools/measure_people.py FACES [imports] [rows] [log] [limits]
 
@@ -126,7 +126,6 @@ def rows(folder: Path, photos: list[Path], count: int) -> None:
 
 
 def long_log(folder: Path) -> None:
-    (passphrase := folder / "words").write_text("four random little words")
     for count in (1000, 1_000_000):
         command = door(folder)
         with Database(Path(str(command[2])).with_name("state")) as db:
@@ -139,21 +138,11 @@ def long_log(folder: Path) -> None:
                 median_ms = statistics.median(times_s) * 1000
                 print(f"{count:,} events, last {len(page)} by {name}: {median_ms:.1f} ms")
             print(f"  {db.path.stat().st_size / count:.0f} bytes an event")
-        backup = [folder / "backup", "--passphrase-file", passphrase]
-        for words in (
-            ["events", "--person", "p1", "--type", "denied", "--from", "2020-01-01", "-n", "50"],
-            ["events", "--csv"],
-            ["audit", "verify"],
-            ["backup", *backup],
-            ["restore", *backup],
-            ["people", "erase", "p2", "--yes"],
-        ):
-            print(f"  {words[0]} {words[1]}: {in_words(*timed(*command, *words))}", flush=True)
 
 
-def fill(db: Database, count: int) -> dict[str, log.Filter]:
-    """A year of 80 people at two doors. The rarest events are the oldest."""
-    chance, start = random.Random(0), datetime.now(UTC) - timedelta(360)
+def fill(db: Database, count: int, days: int = 360) -> dict[str, log.Filter]:
+    """80 people at two doors. The rarest events are the oldest."""
+    chance, start = random.Random(0), datetime.now(UTC) - timedelta(days)
     usual = (EventType.ACCESS_GRANTED, EventType.ACCESS_DENIED, EventType.DOOR_LOCKED)
     with db.transaction():
         staff = [people.add(db, f"p{n}", f"Person {n}") for n in range(80)]
@@ -162,7 +151,7 @@ def fill(db: Database, count: int) -> dict[str, log.Filter]:
             person = (
                 None if what is EventType.DOOR_LOCKED else staff[n > 9 and chance.randrange(1, 80)]
             )
-            when, detail = start + timedelta(360 * n / count), {"credentials": "face"}
+            when, detail = start + timedelta(days * n / count), {"credentials": "face"}
             log.append(db, Event(when, "back" if n < 10 else "front", what, person, None, detail))
     return {
         "a rare person": log.Filter(staff[0].key),

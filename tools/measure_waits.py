@@ -1,13 +1,12 @@
-"""Time the everyday commands and a door's start, and weigh the idle door: all as installed.
+"""Time a door's start, and weigh the idle door, as installed.
 
     python tools/measure_waits.py EMPTY_VIDEO --people 1000
 
 EMPTY_VIDEO shows a doorway with nobody in it, and is played in a loop. The gallery is filled with
-random templates. It needs the `demo` extra, and the liveness models.
+random templates. It needs the liveness models.
 """
 
 import os
-import statistics
 import subprocess
 import tempfile
 import time
@@ -18,18 +17,16 @@ from pathlib import Path
 import click
 import cv2
 from measure_door import fill
-from measure_people import ACCESSD, timed
+from measure_people import ACCESSD
 
 from accessd.admin import setup
 from accessd.admin.desk import Desk
 from accessd.admin.enrolment import Enroller
 from accessd.config.loading import load
 from accessd.core.events import EventType
-from accessd.demo import orl
 from accessd.hardware.recordings import Replay, open_reel
 from accessd.store import log
 
-RUNS = 5
 IDLE_S = 10
 VIDEO_S = 60
 
@@ -45,14 +42,13 @@ def main(video: Path, count: int) -> None:
         with closing(Desk.open(load(config))) as desk:
             engine = Enroller(desk).engine
             assert engine
-            fill(desk, engine.embedder, count - RUNS)
+            fill(desk, engine.embedder, count)
             for graph in desk.settings.state_dir.glob("prepared-*"):
                 graph.unlink()
             with running("The first start, which prepares the models", config, desk) as pids:
                 weigh(pids)
             with running("A later start", config, desk) as pids:
                 weigh(pids)
-                time_commands(config)
 
 
 def looped(video: Path, folder: Path) -> Path:
@@ -97,26 +93,6 @@ def weigh(pids: dict[str, int]) -> None:
 def cpu_s(pid: int) -> float:
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def time_commands(config: Path) -> None:
-    photos = [files[0] for files in orl.people().values() if files]
-    commands = [
-        "--help",
-        "door status",
-        "door unlock",
-        "people list",
-        "people suspend {n}",
-        "check {n}",
-        "events --last 20",
-        "enroll new{n} {photo} --consent measurement",
-        "identify {photo}",
-    ]
-    for command in commands:
-        runs = [command.format(n=n, photo=photos[n]).split() for n in range(RUNS)]
-        took = [timed(ACCESSD, "-c", config, *words) for words in runs]
-        median_s = statistics.median(seconds for seconds, _, _ in took)
-        print(f"{command}: {median_s:.2f} s, {took[-1][1]:.0f} MB  {took[-1][2]}")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from accessd.admin.rights import REVOKED
 from accessd.core.cards import checked_card_number
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
+from accessd.core.keypad import safe_pin_digits
 from accessd.core.people import Person, Status
 from accessd.core.rights import Credential
 from accessd.store import rights
@@ -15,8 +16,9 @@ from accessd.store import rights
 
 def issue_pin(desk: Desk, person: Person, kind: Credential = Credential.PIN) -> str:
     """Nobody chooses their own: it would be a birthday, and `taken` would give away another's."""
-    secret, digits = desk.db.secret, desk.settings.door.pin_digits
+    secret = desk.db.secret
     with desk.db.transaction():
+        digits = desk.settings.door.pin_digits or safe_pin_digits(rights.pin_count(desk.db))
         while True:
             pin = f"{secrets.randbelow(10**digits):0{digits}}"
             if not rights.owner(desk.db, digest := secret.of_pin(pin)):

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from accessd.evaluation.sample import Protocol
 
 COST = click.FloatRange(0, 1e12, min_open=True)
+COSTS = (1000, 1)
 
 
 def _compared(name: str, *choices: str) -> Callable[[Any], Any]:
@@ -76,7 +77,7 @@ def _rate(text: str) -> float:
 @click.option(
     "--costs",
     type=(COST, COST),
-    default=(1000, 1),
+    default=COSTS,
     metavar="FALSE_ACCEPT MISS",
     help="What each error costs, for the least-cost point. [default: 1000 1]",
 )
@@ -129,9 +130,9 @@ def evaluate(
         )
     protocol = Protocol(folder, gallery_size, photos, first, not no_cache)
     if is_contest:
-        if groups or pairs:
+        if groups or pairs or costs != COSTS:
             raise click.UsageError(
-                "A comparison takes neither --groups nor --pairs. Run those apart."
+                "A comparison takes no --groups, --pairs or --costs. Run those apart."
             )
         methods = methods or [door.recognition.engine if door else "onnx"]
         contest = Contest(methods, detectors, matchers, 0.01 if fpir is None else fpir)

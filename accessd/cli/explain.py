@@ -53,6 +53,12 @@ def explain(photo: Path, page: Path, as_json: bool) -> None:
     _write(desk, page, views.explanation(desk.db, found).encode(errors="replace"))
     ranked = table([(f"  {each.score:6.3f}", each.person.id) for each in found.candidates])
     report(as_json, found.as_json() | {"report": str(page)}, "\n".join([found.verdict, *ranked]))
+    if len(found.faces) > 1:
+        note(
+            f"There are {len(found.faces)} faces of similar size. The page shows which was judged."
+        )
+    if found.shortfall:
+        note(found.shortfall)
 
 
 @click.command("map", cls=Command)

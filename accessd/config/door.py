@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from accessd.config.fields import AnyCase, Listed, Section
 from accessd.core.attempts import MAX_PAUSE_S, Limit
 from accessd.core.hours import hours_in_words, parse_hours
-from accessd.core.keypad import MAX_PIN_DIGITS, MIN_PIN_DIGITS
+from accessd.core.keypad import MAX_PIN_DIGITS, MIN_PIN_DIGITS, USUAL_PIN_DIGITS
 from accessd.core.rules import Mode, Rules
 from accessd.core.schedule import Calendar
 
@@ -117,7 +117,7 @@ class DoorSettings(Section):
     second_factor_s: float = Field(default=10, ge=1, le=60)
     one_credential_hours: Hours = "never"
     free_entry_hours: Hours = "never"
-    pin_digits: int = Field(default=8, ge=MIN_PIN_DIGITS, le=MAX_PIN_DIGITS)
+    pin_digits: int | None = Field(default=None, ge=MIN_PIN_DIGITS, le=MAX_PIN_DIGITS)
     face_tries: int = Field(default=5, ge=1, le=100)
     pause_s: float = Field(default=30, ge=1, le=MAX_PAUSE_S)
 
@@ -151,7 +151,7 @@ class DoorSettings(Section):
             notes.append(
                 f"Strangers get more tries: {self.face_tries} before a pause of {self.pause_s:g} s."
             )
-        if self.pin_digits < usual.pin_digits:
+        if self.pin_digits and self.pin_digits < USUAL_PIN_DIGITS:
             notes.append(f"New PINs have only {self.pin_digits} digits.")
         if self.watch_only:
             notes.append("Watch only: no face unlocks the door, and a forced door is no alarm.")

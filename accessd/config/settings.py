@@ -140,7 +140,7 @@ class MqttSettings(Section):
     username: str | None = None
     password: SecretStr | None = None
     password_file: Place | None = None
-    tls: bool = False
+    tls: bool | None = None
     ca_file: Place | None = None
     cert_file: Place | None = None
     key_file: Place | None = None
@@ -164,15 +164,23 @@ class MqttSettings(Section):
             raise ValueError("give password or password_file, not both")
         if (self.password or self.password_file) and not self.username:
             raise ValueError("a password needs a `username`")
-        if (self.ca_file or self.cert_file or self.key_file) and not self.tls:
-            raise ValueError("certificates are given but unused; add `tls: true`")
+        if (self.ca_file or self.cert_file or self.key_file) and self.tls is False:
+            raise ValueError("certificates are given but unused; remove `tls: false`")
         if self.key_file and not self.cert_file:
             raise ValueError("key_file needs a `cert_file`")
         return self
 
     @property
+    def uses_tls(self) -> bool:
+        """Names and the password cross a network in the clear only where the admin has said so."""
+        if self.tls is not None:
+            return self.tls
+        is_local = re.fullmatch(r"localhost|127(\.\d+){3}|::1", self.host or "", re.IGNORECASE)
+        return bool(self.ca_file or self.cert_file) or not (is_local or self.port == 1883)
+
+    @property
     def broker_port(self) -> int:
-        return self.port or (8883 if self.tls else 1883)
+        return self.port or (8883 if self.uses_tls else 1883)
 
 
 class PrivacySettings(Section):

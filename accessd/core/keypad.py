@@ -3,7 +3,7 @@
 import math
 
 ENTER, CLEAR = "#", "*"
-MIN_PIN_DIGITS, MAX_PIN_DIGITS = 6, 12
+MIN_PIN_DIGITS, USUAL_PIN_DIGITS, MAX_PIN_DIGITS = 6, 8, 12
 # Digits that someone typed and walked away from must not spoil the next person's PIN.
 KEY_GAP_S = 5.0
 
@@ -57,3 +57,8 @@ class Guesses:
         self.wrong = min(self.wrong + 1, len(DELAYS_S) - 1)
         self.resumes_s = now_s + DELAYS_S[self.wrong]
         return DELAYS_S[self.wrong]
+
+
+def safe_pin_digits(issued: int) -> int:
+    """For the next PIN, so that a guess of any length is somebody's at most once in a million."""
+    return max(USUAL_PIN_DIGITS, 6 + len(str(issued)))

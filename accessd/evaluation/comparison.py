@@ -47,7 +47,7 @@ class Result:
             raise AccessdError("Nobody has a photo left to try. Add photos, or lower --photos.")
         self.curve = Curve(trials) if len(trials.strangers) else None
         # With no stranger there is no threshold, and whoever has a score is named.
-        self.threshold = self.curve.threshold_for(fpir) if self.curve else -1e9
+        self.threshold = _best_from(self.curve.threshold_for(fpir), trials) if self.curve else -1e9
         if not self.curve:
             trials.staff.rival_score[:] = -np.inf
         self.rates = Rates.of(trials, self.threshold)
@@ -74,6 +74,15 @@ class Result:
         }
 
 
+def _best_from(lowest: float, trials: Trials) -> float:
+    """The threshold that names most staff. A low one would make look-alikes of their colleagues."""
+    own, rivals = trials.own_scores(), trials.staff.rival_score
+    own, rivals = np.sort(own[rivals < own]), np.sort(rivals[rivals < own])
+    thresholds = np.append(lowest, np.nextafter(rivals[rivals >= lowest], np.float32(np.inf)))
+    named = np.searchsorted(rivals, thresholds) - np.searchsorted(own, thresholds)
+    return float(thresholds[named.argmax()])
+
+
 def compare(
     contest: Contest, protocol: Protocol, door: Settings | None, progress: Progress = quietly
 ) -> Iterator[Result]:
@@ -81,6 +90,8 @@ def compare(
     entries = list(product(contest.methods, contest.detectors or [""]))
     # A missing model is refused before the long wait.
     engines = [methods.engine_of(method, detector, door) for method, detector in entries]
+    learnt = frozenset[str]().union(*(engine.trained_on for engine in engines))
+    engines = [replace(engine, trained_on=learnt) for engine in engines]  # all meet the same people
     pictorial = [isinstance(engine.embedder, Pixels | Untrained) for engine in engines]
     if any(pictorial) and sum(map(len, album.people.values())) > MAX_PICTURES:
         raise AccessdError(
@@ -92,6 +103,8 @@ def compare(
         sample = Sample(its_own, album, engine, progress, strangers=0)
         protocol = replace(protocol, gallery_size=sample.size)
         matchers = contest.matchers or [methods.MATCHERS.get(method, "production")]
+        if sample.size == 1 and "linear" in matchers:
+            raise AccessdError("A linear boundary needs two people. Use --gallery-size 2 or more.")
         for matcher, trials in _trials(sample, matchers, progress).items():
             yield Result(method, matcher, sample, trials, contest.fpir)
 

@@ -6,7 +6,7 @@ from accessd.evaluation.comparison import Result
 from accessd.evaluation.detectors import Tally
 from accessd.evaluation.rates import percent
 from accessd.evaluation.words import omissions, refusals, source
-from accessd.vision.eigenfaces import Untrained
+from accessd.vision.eigenfaces import Eigenfaces, Untrained
 
 PARTS = ("method", "detector", "matcher")
 DETECTORS = (
@@ -24,6 +24,11 @@ def contest(results: Sequence[Result], fpir: float) -> str:
     )
     if any(isinstance(each.sample.engine.embedder, Untrained) for each in results):
         words += "The eigenfaces are trained on each gallery's enrolment photos. "
+    if any(isinstance(each.sample.engine.embedder, Eigenfaces) for each in results):
+        words += (
+            "The eigenfaces are the door's own, and flatter anyone whom they were trained on "
+            "with other photos than these. "
+        )
     if not results[0].curve:
         return words + "No stranger is left, so there is no threshold."
     return words + (

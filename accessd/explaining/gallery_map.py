@@ -12,6 +12,7 @@ from accessd.core.errors import AccessdError
 from accessd.core.people import Person
 from accessd.explaining import layout
 from accessd.recognition import templates
+from accessd.recognition.calibration import Calibration
 from accessd.recognition.gallery import mean_template
 from accessd.recognition.pipeline import Pipeline
 from accessd.store import people
@@ -114,22 +115,27 @@ def draw(desk: Desk, pipeline: Pipeline) -> GalleryMap:
     clusters = [Cluster(person, place) for (person, _), place in zip(found, places, strict=True)]
     owner = np.repeat(np.arange(len(found)), [len(faces) for _, faces in found])
     faces = np.array([face for _, theirs in found for face in theirs])
-    points = _points(clusters, owner, faces, pipeline.engine.calibration.different_people)
+    points = _points(clusters, owner, faces, pipeline.engine.calibration)
     look_alikes = _look_alikes(clusters, means, pipeline)
     return GalleryMap(clusters, points, look_alikes, pipeline.matcher.threshold)
 
 
 def _points(
-    clusters: list[Cluster], owner: Ints, faces: Floats, least: float | None
+    clusters: list[Cluster], owner: Ints, faces: Floats, calibration: Calibration
 ) -> list[Point]:
     """A photo is as far from its cluster's middle as it is unlike the template."""
     firsts = np.flatnonzero(np.diff(owner, prepend=-1))
     means = unit(sums := np.add.reduceat(faces, firsts))
     has_others = np.bincount(owner)[owner] > 1
     likeness = np.sum(faces * unit(sums[owner] - faces), axis=1)
-    other, nearness = (each[:, 0] for each in layout.neighbours(faces, means, owner, 1))
-    is_nearer = has_others & (nearness > np.maximum(likeness, least or -1) + STRAY_MARGIN)
-    is_stray = is_nearer | has_others & (likeness < (least or -1))
+    least = -1 if calibration.different_people is None else calibration.different_people
+    lead = calibration.threshold(len(means), calibration.rates[-1])
+    is_nearer, rest = has_others, means
+    for _ in range(2):  # a stray makes its owner's template like someone else's photos
+        other, nearness = (each[:, 0] for each in layout.neighbours(faces, rest, owner, 1))
+        is_nearer = is_nearer & (nearness > np.maximum(likeness + STRAY_MARGIN, lead))
+        rest = unit(np.add.reduceat(faces * ~is_nearer[:, None], firsts))
+    is_stray = is_nearer | has_others & (likeness < least)
     spread = np.linalg.norm(residues := faces - means[owner], axis=1) * has_others
     usual = np.quantile(spread[has_others], 0.9) if has_others.any() else 1
     reach = np.where(is_stray, 1.6, np.minimum(spread / max(usual, 1e-3), 1.2))

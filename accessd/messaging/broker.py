@@ -64,7 +64,7 @@ class Broker:
         if settings.ca_file:
             with _reading("ca_file", settings.ca_file) as path:
                 self.tls = ssl.create_default_context(cafile=path)
-        elif settings.tls:
+        elif settings.uses_tls:
             self.tls = ssl.create_default_context()
         if self.tls and settings.cert_file:
             with _reading("cert_file or mqtt.key_file", settings.cert_file) as path:
@@ -72,7 +72,8 @@ class Broker:
                 self.tls.load_cert_chain(path, key, password="")
 
     def unreachable(self, error: OSError) -> str:
-        return f"cannot reach {self.host}:{self.port} with{'' if self.tls else 'out'} TLS: {error}"
+        how = "with TLS (mqtt.tls)" if self.tls else "without TLS"
+        return f"cannot reach {self.host}:{self.port} {how}: {error}"
 
 
 def check_accepted(messages: list[Message], answers: list[ReasonCode]) -> None:

@@ -44,7 +44,8 @@ class HomeAssistant(Errand):
         self._is_known, self._told_s = False, -math.inf
 
     def tell(self, event: Event) -> None:
-        if event.type in discovery.ACCESS_TYPES:
+        # In a pilot a face opens nothing, so it must fire no automation either.
+        if event.type in discovery.ACCESS_TYPES and not event.detail.get("watch_only"):
             self._decisions.append(event)
 
     def receive(self, arrival: Arrival) -> None:

@@ -66,6 +66,10 @@ def save(db: Database, holder: Cardholder) -> None:
     people.update(db, holder.person)
 
 
+def pin_count(db: Database) -> int:
+    return int(db.run("SELECT count(*) FROM credentials WHERE kind != ?", Credential.CARD)[0][0])
+
+
 def owner(db: Database, digest: str) -> Person | None:
     rows = db.run("SELECT person FROM credentials WHERE digest = ?", digest)
     return people.get(db, rows[0][0]) if rows else None

@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from accessd.admin import credentials
+from accessd.admin.credentials import issue_pin
 from accessd.admin.times import read_time
 from accessd.core.errors import AccessdError
+from accessd.store import people
 
 SATURDAY = datetime(2027, 1, 2, 12, tzinfo=UTC)
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -210,3 +212,11 @@ def test_lost_key_is_not_replaced_while_pins_depend_on_it(site):
     (site.state / "secret.key").unlink()
     assert "accessd restore" in site.cli("people", "pin", "dee", status=1).stderr
     assert not (site.state / "secret.key").exists()
+
+
+def test_pins_grow_longer_with_their_number_unless_a_length_is_set(site):
+    with site.desk() as desk, desk.db.transaction():
+        pins = [issue_pin(desk, people.add(desk.db, str(n), "")) for n in range(101)]
+    assert [len(pin) for pin in pins] == [8] * 100 + [9]
+    site.set(door={"pin_digits": 8})
+    assert len(site.pin("7")) == 8

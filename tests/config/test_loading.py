@@ -51,7 +51,7 @@ def read(tmp_path):
         ("door:", "recognition: {stranger_rate: 10000}\ndoor:", r"recognition\.stranger_rate"),
         ("door:", "recognition: {zone: {left: 0.6, right: 0.4}}\ndoor:", "left must be less"),
         ("door:", "mqtt: {host: 'mqtt://broker:1883'}\ndoor:", r"mqtt\.host: give only"),
-        ("door:", "mqtt: {host: broker, ca_file: ca.pem}\ndoor:", "add `tls: true`"),
+        ("door:", "mqtt: {host: broker, ca_file: ca.pem, tls: no}\ndoor:", "`tls: false`"),
         ("door:", "mqtt: {username: door}\ndoor:", "add `host`"),
         ("id: front", "id: front\n  free_entry_hours: Mon-Fri 9-5", "free_entry_hours: .*two ways"),
         ("id: front", "id: front\n  one_credential_hours: Mon", "needs `mode: face_and_pin`"),
@@ -143,3 +143,20 @@ def test_example_names_every_setting():
 
 def test_example_shows_the_true_defaults(read):
     assert read(re.sub(r"(?m)^( *)#(?=\w| {2}\w+:)", r"\1", EXAMPLE)) == read(EXAMPLE)
+
+
+@pytest.mark.parametrize(
+    ("given", "uses_tls", "port"),
+    [
+        ({"host": "broker.example.org"}, True, 8883),
+        ({"host": "127.example.org", "port": 9000}, True, 9000),
+        ({"host": "localhost", "ca_file": "/ca.pem"}, True, 8883),
+        ({"host": "localhost"}, False, 1883),
+        ({"host": "192.0.2.1", "port": 1883}, False, 1883),
+        ({"host": "192.0.2.1", "tls": False}, False, 1883),
+    ],
+)
+def test_broker_elsewhere_gets_tls_unless_the_admin_says_otherwise(site, given, uses_tls, port):
+    site.set(mqtt=given)
+    mqtt = load(site.config).mqtt
+    assert (mqtt.uses_tls, mqtt.broker_port) == (uses_tls, port)

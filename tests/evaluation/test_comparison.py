@@ -76,8 +76,14 @@ def test_doors_own_basis_is_used_and_its_trainers_are_left_out(site, album, tmp_
     site.set(recognition={"engine": "eigenfaces"})
     untrained = site.json("evaluate", album, "--method", "eigenfaces")[0]
     site.cli("train", "eigenfaces", orl_album(tmp_path / "training", PEOPLE[:4], photos=5))
-    trained = site.json("evaluate", album, "--method", "eigenfaces")[0]
-    assert (untrained["embedder"], untrained["people"], trained["people"]) == ("eigenfaces", 8, 4)
+    trained = site.json("evaluate", album, "--method", "pixels,eigenfaces")
+    assert (untrained["embedder"], untrained["people"]) == ("eigenfaces", 8)
+    assert [row["people"] for row in trained] == [4, 4]
+
+
+def test_looser_rate_misses_no_more_staff_despite_the_rule_for_look_alikes(album):
+    strict, loose = (rows(album, "--method", "onnx", "--fpir", rate)[0] for rate in ("0", "90%"))
+    assert loose["fnir"] <= strict["fnir"]
 
 
 def test_pixels_score_by_their_mean_squared_error():
@@ -100,7 +106,7 @@ def test_baseline_cannot_be_a_doors_engine(site, method):
         (("--method", "fisher"), "'pixels', 'landmarks'"),
         (("--matcher", ","), "'nearest'"),
         (("--fpir", "5"), "under 100%"),
-        (("--method", "onnx", "--groups", "groups.csv"), "neither --groups"),
+        (("--method", "onnx", "--groups", "groups.csv"), "no --groups"),
     ],
 )
 def test_wrong_options_are_explained(album, options, words):

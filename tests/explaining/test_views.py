@@ -53,8 +53,10 @@ def test_eigenfaces_are_shown_and_a_misfiled_photo_is_a_stray(site, page, tmp_pa
     (told,) = site.json("explain", ORL["s11"][7], "-o", page)
     assert told["closest"][0]["person"] == "s11" and 0 < told["distance_from_face_space"] < 1
     assert all(words in page.read_text() for words in ("The mean face", "Eigenface 7", "From 120"))
+    site.cli("enroll", "s26", ORL["s26"][0], ORL["s6"][0], "--look-alike", *CONSENT)
     (drawn,) = site.json("people", "map", "-o", page)
-    assert drawn["strays"] == [{"person": "s5", "photo": 6, "nearer_to": "s12"}]
+    strays = {each["person"]: (each["photo"], each["nearer_to"]) for each in drawn["strays"]}
+    assert strays == {"s5": (6, "s12"), "s26": (2, "s6")}
 
 
 def test_map_has_a_cluster_for_each_person_and_marks_look_alikes(site, page, tmp_path):

@@ -34,6 +34,8 @@ def test_door_on_its_own_is_discovered_fires_only_fresh_events_and_takes_no_comm
     office.start(door)
     eventually(lambda: outsider.on(CONFIG) and outsider.on("accessd/front/state"))
     assert shown(outsider) == {"lock": "LOCKED"}
+    with door.desk() as desk, desk.db.transaction():
+        desk.record(EventType.ACCESS_GRANTED, None, {"watch_only": True})
     door.cli("simulate", "card", "1234")
     (fired,) = map(json.loads, eventually(lambda: outsider.on("accessd/front/access")))
     assert (fired["event_type"], fired["reason"]) == ("denied", "unknown_card")
