@@ -24,6 +24,7 @@ from typing import Any
 
 import click
 from measure_door import fill
+from processes import memory_mb
 from soak import conclude, logged
 
 from accessd.admin import credentials, erasure, rights
@@ -51,10 +52,6 @@ def fill_hub(hub: Any, count: int, faces_each: int = 1) -> None:
         engine = Enroller(desk).engine
         assert engine
         fill(desk, engine.embedder, count, faces_each)
-
-
-def memory_mb(pid: int, field: str = "VmRSS") -> int:
-    return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) // 1024
 
 
 def spread(times_s: list[float]) -> str:

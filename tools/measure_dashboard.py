@@ -3,7 +3,6 @@
 PYTHONPATH=. python tools/measure_dashboard.py [pages] [browsers]
 """
 
-import os
 import statistics
 import subprocess
 import tempfile
@@ -16,6 +15,7 @@ from typing import Any
 import click
 from measure_commands import LARGE, SMALL, filled
 from playwright.sync_api import sync_playwright
+from processes import cpu_s
 
 from tests import support, web
 
@@ -93,9 +93,9 @@ def browsers(folder: Path) -> None:
             for tab in tabs:
                 web.sign_in(tab, dashboard.address)
             yield_to_the_door(browser)
-            began_s, cpu_s = time.monotonic(), cpu_seconds(dashboard.process.pid)
+            began_s, used_s = time.monotonic(), cpu_s(dashboard.process.pid)
             times_ms[count] += [approach_ms(pi) for _ in range(APPROACHES)]
-            share = (cpu_seconds(dashboard.process.pid) - cpu_s) / (time.monotonic() - began_s)
+            share = (cpu_s(dashboard.process.pid) - used_s) / (time.monotonic() - began_s)
             print(f"{count} browsers: the dashboard used {share:.0%} of a core")
             for tab in tabs:
                 tab.locator("#feed .granted").nth(APPROACHES - 1).wait_for()
@@ -124,11 +124,6 @@ def approach_ms(pi: Any) -> float:
     pi.show()
     time.sleep(1.6)
     return took_s * 1000
-
-
-def cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().split()[13:15]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 if __name__ == "__main__":

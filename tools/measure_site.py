@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import click
-from check_site import an_office, fill_hub, memory_mb, spread
+from check_site import an_office, fill_hub, spread
+from processes import cpu_s, memory_mb
 
 from accessd.admin import credentials, rights, standing
 from accessd.config.loading import load
@@ -115,11 +116,6 @@ def traffic(outsider: Any, seconds: float) -> str:
     return ", ".join(
         f"{counts[n] / seconds:.0f} {n} of {sizes[n] // counts[n]:,} B" for n in sorted(sizes)
     )
-
-
-def cpu_s(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().split()[13:15]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 if __name__ == "__main__":

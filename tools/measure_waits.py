@@ -6,7 +6,6 @@ EMPTY_VIDEO shows a doorway with nobody in it, and is played in a loop. The gall
 random templates. It needs the liveness models.
 """
 
-import os
 import subprocess
 import tempfile
 import time
@@ -18,6 +17,7 @@ import click
 import cv2
 from measure_door import fill
 from measure_people import ACCESSD
+from processes import cpu_s, memory_mb
 
 from accessd.admin import setup
 from accessd.admin.desk import Desk
@@ -82,17 +82,9 @@ def weigh(pids: dict[str, int]) -> None:
     before = {name: cpu_s(pid) for name, pid in pids.items()}
     time.sleep(IDLE_S)
     for name, pid in pids.items():
-        status = Path(f"/proc/{pid}/status").read_text()
-        now, peak = (
-            int(status.split(f"{key}:")[1].split()[0]) / 1000 for key in ("VmRSS", "VmHWM")
-        )
+        now, peak = memory_mb(pid), memory_mb(pid, "VmHWM")
         share = (cpu_s(pid) - before[name]) / IDLE_S
         print(f"  {name}: {now:.0f} MB, at its peak {peak:.0f}; idle, {share:.1%} of a core")
-
-
-def cpu_s(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 if __name__ == "__main__":
