@@ -11,10 +11,13 @@ apt_install() {
 
 # use_environment FOLDER PIP_ARGUMENTS...: makes it if need be, and puts it first on the PATH.
 use_environment() {
-    local folder=$1 python=${PYTHON:-python3} wanted
+    local folder=$1 python=${PYTHON:-} newest wanted
     shift
-    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-        echo "accessd needs Python 3.11 or newer. Name one with PYTHON=python3.11." >&2
+    newest=$(cat .python-version)
+    # The newest that onnxruntime is built for, or else the system's, as on a Pi.
+    [ -n "$python" ] || { "python$newest" -V &>/dev/null && python=python$newest; } || python=python3
+    if ! "$python" -c "import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (${newest/./,}))"; then
+        echo "accessd needs Python 3.11 to $newest. Install python$newest, or name one with PYTHON=." >&2
         exit 1
     fi
     wanted=$({ echo "$PWD $*"; "$python" -V; cat pyproject.toml tools/constraints.txt; } | cksum)
@@ -30,8 +33,9 @@ use_environment() {
 }
 
 # constraints_for NUMPY_VERSION: the tested versions, around a NumPy that the system has chosen.
+# It leaves out the lines for one Python alone: but for NumPy, a door has none of those libraries.
 constraints_for() {
     local files=(tools/constraints.txt)
     [[ $1 == 1.* ]] && files=(tools/constraints-numpy1.txt "${files[@]}")
-    echo "numpy==$1" | awk -F == '!/^#/ && !seen[$1]++' - "${files[@]}"
+    echo "numpy==$1" | awk -F == '!/^#|;/ && !seen[$1]++' - "${files[@]}"
 }

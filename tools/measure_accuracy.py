@@ -187,7 +187,7 @@ def print_pairs(faces: Path, world: World, halves: list[Half], opencv: dict[Path
         )
         print("accessd", pairs.accuracy(listed, np.where(unseen, a, b)))
     cosines = np.array(
-        [opencv[first] @ opencv[second] or -np.inf for first, second in listed.files]
+        [opencv[first] @ opencv[second] or -np.inf for first, second in listed.files], np.float32
     )
     print("opencv", pairs.accuracy(listed, cosines))
 

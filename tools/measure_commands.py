@@ -118,7 +118,7 @@ def filled(folder: Path, count: int, events: int, days: int) -> Any:
                         db,
                         faces.add(db, person, consent, f"{place:064}", crop),
                         embedder,
-                        unit(vector),
+                        unit(np.array(vector)),
                     )
     return site
 

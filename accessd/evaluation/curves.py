@@ -37,7 +37,7 @@ class Curve:
         self.thresholds: Floats = np.union1d(self._found, [self._above_strangers])
         self.fpir, self.fnir = self._rates(self.thresholds)
 
-    def at(self, threshold: float) -> Point:
+    def at(self, threshold: float | np.float32) -> Point:
         fpir, fnir = (float(each[0]) for each in self._rates(np.array([threshold], np.float32)))
         return Point(float(threshold), fpir, fnir, 1 - fnir)
 

@@ -41,7 +41,7 @@ def _shaken(faces: Floats, chance: np.random.Generator, *, mirrored: bool) -> Fl
         matrix = cv2.getRotationMatrix2D(
             middle.tolist(), turn * SHAKE_DEGREES, 1 + zoom * SHAKE_SCALE
         )
-        matrix[:, 2] += np.multiply(shift, SHAKE_PX)
+        matrix[:, 2] = matrix[:, 2] + np.multiply(shift, SHAKE_PX)
         face = faces[row].reshape(SIZE_PX[::-1])[:, :: -1 if mirrored else 1]
         shaken[row] = cv2.warpAffine(face, matrix, SIZE_PX, borderMode=cv2.BORDER_REFLECT).ravel()
     return unit(shaken - shaken.mean(axis=1, keepdims=True))

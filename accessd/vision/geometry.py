@@ -63,7 +63,8 @@ def similarity_transform(source: Floats, target: Floats) -> Floats:
 
 
 def moved(points: Floats, matrix: Floats) -> Floats:
-    return points @ matrix[:, :2].T + matrix[:, 2]
+    placed: Floats = points @ matrix[:, :2].T + matrix[:, 2]
+    return placed
 
 
 def align(image: Image, face: Face, margin_px: int = 0) -> Image:
