@@ -6,7 +6,7 @@ import ssl
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,7 @@ ANSWER_TIMEOUT_S = 10
 MAX_PACKET_BYTES = 16_000_000
 # A retained message is to be told from a live one, also when it is first published.
 AS_PUBLISHED = SubscribeOptions(qos=0, retainAsPublished=True)
+LOGIN_REFUSALS = ("Bad user name or password", "Not authorized")
 
 
 class LoginRefusedError(ConnectionError):
@@ -112,9 +113,8 @@ class Connection:
     def __init__(
         self, broker: Broker, name: str, will: Message | None, on_news: threading.Event
     ) -> None:
-        self._answers: queue.SimpleQueue[tuple[int | None, ReasonCode] | None] = queue.SimpleQueue()
-        self._on_news = on_news
-        self.inbox = Inbox(on_news)
+        self._answers = answers = queue.SimpleQueue[tuple[int | None, ReasonCode] | None]()
+        self.inbox = inbox = Inbox(on_news)
         self._subscribed: set[str] = set()
         self._client = client = Client(
             CallbackAPIVersion.VERSION2,
@@ -123,12 +123,23 @@ class Connection:
             protocol=MQTTProtocolVersion.MQTTv5,
             reconnect_on_failure=False,
         )
-        client.on_connect = lambda _c, _u, _flags, code, _p: self._answers.put((None, code))
-        client.on_publish = lambda _c, _u, mid, code, _p: self._answers.put((mid, code))
-        client.on_message = lambda _c, _u, m: self.inbox.put(
+
+        def greeted(client: Client, _u: Any, _flags: Any, code: ReasonCode, limits: Any) -> None:
+            # paho ignores this limit, and a broker may hang up on whoever exceeds it.
+            most = client.max_inflight_messages
+            client._max_inflight_messages = min(most, getattr(limits, "ReceiveMaximum", most))
+            answers.put((None, code))
+
+        def lost(*_: Any) -> None:
+            answers.put(None)
+            on_news.set()
+
+        # None of them may hold `self`: paho closes two of its sockets only when it is freed.
+        client.on_connect, client.on_disconnect = greeted, lost
+        client.on_publish = lambda _c, _u, mid, code, _p: answers.put((mid, code))
+        client.on_message = lambda _c, _u, m: inbox.put(
             Arrival(m.topic, bytes(m.payload), bool(m.retain), time.monotonic())
         )
-        client.on_disconnect = self._lost
         client.on_socket_open = _send_at_once
         if will:
             client.will_set(will.topic, will.payload, qos=1, retain=will.retain)
@@ -142,8 +153,10 @@ class Connection:
         client.connect(broker.host, broker.port, KEEPALIVE_S, clean_start=True, properties=limits)
         client.loop_start()
         try:
-            if (code := self._answer()[1]).is_failure:
+            if str(code := self._answer()[1]) in LOGIN_REFUSALS:
                 raise LoginRefusedError(f"the broker refused the login: {code}")
+            if code.is_failure:
+                raise ConnectionError(f"the broker refused the connection: {code}")
         except OSError:
             self.close()
             raise
@@ -175,7 +188,8 @@ class Connection:
     def close(self) -> None:
         """The broker still sends the will, which it would drop after a plain goodbye."""
         self._client.disconnect(ReasonCode(PacketTypes.DISCONNECT, "Disconnect with will message"))
-        self._client.loop_stop()
+        with suppress(AttributeError):  # paho's, if its thread ends just before it is joined
+            self._client.loop_stop()
 
     def _answer(self) -> tuple[int | None, ReasonCode]:
         try:
@@ -185,7 +199,3 @@ class Connection:
         if answer is None:
             raise ConnectionError("the connection was closed")
         return answer
-
-    def _lost(self, *_: Any) -> None:
-        self._answers.put(None)
-        self._on_news.set()
