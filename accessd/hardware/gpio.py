@@ -43,25 +43,25 @@ class HeaderFactory(LGPIOFactory):  # type: ignore[misc]
     def __init__(self) -> None:
         # Not LGPIOFactory's own: in gpiozero 2.0.1 it ignores the chip that it is given.
         LocalPiFactory.__init__(self)
-        self._chip = _header_chip()
-        self._handle = lgpio.gpiochip_open(self._chip)
+        self._chip, self._handle = _open_header()
         self.pin_class = SteadyPin
 
     def pin(self, name: int) -> Any:
         try:
             return super().pin(name)
         except lgpio.error as error:
-            raise AccessdError(f"{error} (GPIO {name})") from error
+            raise AccessdError(f"{error.value} (GPIO {name})") from error
 
 
-def _header_chip() -> int:
+def _open_header() -> tuple[int, int]:
+    """Its chip and handle. lgpio sleeps 0.1 s to close a chip, and a relock may be waiting."""
     for chip in range(MAX_CHIPS):
         try:
             handle = lgpio.gpiochip_open(chip)
         except lgpio.error:
             continue
         *_, label = lgpio.gpio_get_chip_info(handle)
-        lgpio.gpiochip_close(handle)
         if label in HEADER_CHIPS:
-            return chip
+            return chip, handle
+        lgpio.gpiochip_close(handle)
     raise AccessdError("no Raspberry Pi GPIO chip is within this user's reach")

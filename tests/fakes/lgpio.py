@@ -24,10 +24,15 @@ IS_OUTPUT = 2
 CHIPS = {0: "raspberrypi-exp-gpio", 15: "pinctrl-bcm2711"}
 
 _modes, _levels, pulls = {}, {}, {}
+closed = []  # the real library sleeps for 0.1 s at each
 
 
 class error(Exception):  # noqa: N801, N818
-    pass
+    def __init__(self, value):
+        self.value = value
+
+    def __str__(self):
+        return repr(self.value)
 
 
 def _folder():
@@ -47,7 +52,9 @@ def gpiochip_open(chip):
 
 
 def gpiochip_close(handle):
-    pass
+    closed.append(handle)
+    if CHIPS[handle].startswith("pinctrl"):
+        _modes.clear()
 
 
 def gpio_get_chip_info(handle):
@@ -57,13 +64,17 @@ def gpio_get_chip_info(handle):
 def gpio_claim_input(handle, gpio, flags=0):
     if (_folder() / f"busy-{gpio}").exists():
         raise error("GPIO busy")
-    _modes[gpio], _levels[gpio] = flags, int(flags == SET_PULL_UP)
+    if _modes.get(gpio, IS_OUTPUT) != IS_OUTPUT:
+        return  # a second claim in the same direction changes nothing, not even the pull
+    _modes[gpio], pulls[gpio] = flags, flags or pulls.get(gpio)
+    _levels[gpio] = int(pulls[gpio] == SET_PULL_UP)
     _record(handle, gpio, "input")
 
 
 def gpio_claim_output(handle, gpio, level=0, flags=0):
-    _modes[gpio], pulls[gpio] = IS_OUTPUT, flags
-    gpio_write(handle, gpio, level)
+    if _modes.get(gpio) != IS_OUTPUT:
+        _modes[gpio], pulls[gpio] = IS_OUTPUT, flags or pulls.get(gpio)
+        gpio_write(handle, gpio, level)
 
 
 def gpio_write(handle, gpio, level):
@@ -94,7 +105,7 @@ def gpio_read(handle, gpio):
 
 
 def gpio_get_mode(handle, gpio):
-    return _modes[gpio]
+    return _modes.get(gpio, 0)
 
 
 def gpio_free(handle, gpio):

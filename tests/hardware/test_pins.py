@@ -64,6 +64,15 @@ def test_denial_at_a_door_with_no_keypad_beeps_and_blinks_three_times(pi, cue):
 
 def test_busy_pin_is_an_error_and_not_a_simulated_pin(pi):
     (pi.folder / f"busy-{pi.BUZZER}").touch()
-    with pytest.raises(AccessdError, match="GPIO busy"):
+    with pytest.raises(AccessdError, match="pins: GPIO busy"):
         open_pins(pi)
     assert pi.levels() == [0]
+
+
+def test_relay_is_at_rest_without_waiting_for_its_chip_to_close_and_open_again(pi):
+    import lgpio
+
+    lgpio.closed.clear()
+    pins = open_pins(pi)
+    assert pins.factory.chip not in lgpio.closed
+    pins.close()
