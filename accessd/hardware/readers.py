@@ -86,16 +86,24 @@ class Readers:
             self._post(Health(EventType.ALARM_READER, Reason.UNPLUGGED, message))
 
     def _strokes(self, device: Any) -> Iterator[Stroke | None]:
-        """None stands for a pause."""
+        """None stands for a pause.
+
+        Once the kernel's buffer has overflowed they end, at the next pause: what is left of a
+        number may be someone else's, and Shift may never be seen to come up.
+        """
         codes = self._evdev.ecodes.ecodes
         keys = {codes[f"KEY_{name}"]: key for name, key in KEYS.items()}
         shifts, shifted = {codes[f"KEY_{name}"] for name in SHIFTS}, False
+        overflowed = False
         while not self._stopping.is_set():
             if not select.select([device.fd], [], [], QUIET_S)[0]:
+                if overflowed:
+                    return
                 yield None
                 continue
             for event in device.read():
-                if event.type != codes["EV_KEY"]:
+                overflowed |= (event.type, event.code) == (codes["EV_SYN"], codes["SYN_DROPPED"])
+                if overflowed or event.type != codes["EV_KEY"]:
                     continue
                 if event.code in shifts:
                     shifted = bool(event.value)

@@ -24,6 +24,7 @@ ecodes = SimpleNamespace(
         "EV_SYN": 0,
         "EV_KEY": 1,
         "EV_MSC": 4,
+        "SYN_DROPPED": 3,
         **_row(1, ["ESC", *"1234567890", "MINUS", "EQUAL", "BACKSPACE", "TAB", *"QWERTYUIOP"]),
         **_row(28, ["ENTER", "LEFTCTRL", *"ASDFGHJKL"]),
         **_row(42, ["LEFTSHIFT", "BACKSLASH", *"ZXCVBNM"]),

@@ -8,6 +8,7 @@ from accessd.hardware.inputs import Debounced, Inputs
 from accessd.hardware.pins import Pins
 from accessd.hardware.readers import Readers
 from accessd.hardware.readings import Health, Pressed, Sensed, Swiped
+from tests.fakes import evdev
 from tests.support import eventually
 
 
@@ -103,3 +104,16 @@ def test_reader_is_taken_up_again_after_a_replug_and_a_half_read_number_is_dropp
     pi.reader.type("4711")
     eventually(lambda: Swiped("4711") in readings)
     assert only(Health, readings)[-1].message is None
+
+
+def test_number_of_which_the_kernel_dropped_a_part_is_no_card(pi, wired):
+    readings, codes = wired(usb_keypad=None), evdev.ecodes.ecodes
+    eventually(lambda: pi.reader.grabbed)
+    first, *rest = [("EV_KEY", f"KEY_{name}") for name in (*"411", "ENTER")]
+    events = [first, ("EV_SYN", "SYN_DROPPED"), *rest]
+    pi.reader.path.write_bytes(
+        b"".join(evdev.RECORD.pack(0, 0, codes[kind], codes[name], 1) for kind, name in events)
+    )
+    eventually(lambda: len(readings) > 1)
+    pi.reader.type("4711")
+    assert eventually(lambda: only(Swiped, readings)) == [Swiped("4711")]
