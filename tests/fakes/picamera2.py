@@ -31,6 +31,14 @@ class WouldHangError(BaseException):
     """Raised where the real library blocks for ever."""
 
 
+def _cut_to_shape(view, size):
+    """libcamera keeps the middle of a sensor whose shape is not the picture's."""
+    height, width = view.shape[:2]
+    x = max(0, width - height * size[0] // size[1]) // 2
+    y = max(0, height - width * size[1] // size[0]) // 2
+    return view[y : height - y, x : width - x]
+
+
 class Request:
     def __init__(self, image, lores):
         height, self._width, self._channels = image.shape
@@ -38,9 +46,6 @@ class Request:
         self._buffer = np.full((height, row + -row % STRIDE_ALIGNMENT), 0xAA, np.uint8)
         self._buffer[:, :row] = image.reshape(height, row)
         self._lores = lores
-
-    def make_buffer(self, stream):
-        return self._buffer.ravel().copy()
 
     def make_array(self, stream):
         rows = self._buffer[:, : self._width * self._channels]
@@ -82,7 +87,8 @@ class Picamera2:
     def create_video_configuration(
         self, main, lores=None, sensor=None, controls=None, buffer_count=6
     ):
-        streams = {"main": {"format": "XBGR8888"} | main, "lores": lores}
+        even = tuple(side - side % 2 for side in main["size"])
+        streams = {"main": {"format": "XBGR8888"} | main | {"size": even}, "lores": lores}
         return streams | {"sensor": sensor, "controls": controls, "buffers": buffer_count}
 
     def configure(self, config):
@@ -119,7 +125,8 @@ class Picamera2:
             raise TimeoutError
         share = np.divide(self.mode["crop_limits"], SENSOR * 2)
         x, y, width, height = (share * (scene.shape[1::-1] * 2)).astype(int)
-        image = cv2.resize(scene[y : y + height, x : x + width], self.config["main"]["size"])
+        size = self.config["main"]["size"]
+        image = cv2.resize(_cut_to_shape(scene[y : y + height, x : x + width], size), size)
         request = Request(FROM_BGR[self.config["main"]["format"]](image), self.config["lores"])
         self.held += 1
         try:

@@ -35,7 +35,7 @@ def flag(pi):
 
 
 @pytest.mark.parametrize(("width", "height"), [(640, 480), (700, 500), (1920, 1080)])
-def test_picamera_gives_the_whole_view_in_bgr_without_padding(flag, width, height):
+def test_picamera_gives_the_whole_width_in_bgr_without_padding(flag, width, height):
     with closing(
         open_camera(CameraSettings(source="picamera2", width=width, height=height))
     ) as cam:
