@@ -1,6 +1,6 @@
 """What keeps the relay at rest while accessd is not running."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from accessd.config.wiring import Line
 from accessd.doctor.findings import FAILED, OK, SIMULATED, SKIPPED, WARNING, Door, Finding
@@ -64,8 +64,14 @@ def _after_a_kill(door: Door) -> Iterator[Finding]:
     if not door.unit:
         cause = "No systemd unit runs this door, so nothing relocks it after a hang."
         yield Finding(FAILED, f"{cause} Install it with `sudo tools/install.sh`.")
-    elif "relock" not in door.unit.get("ExecStopPost", "") or door.unit["WatchdogUSec"] == "0":
+    elif "relock" not in door.unit.get("ExecStopPost", "") or _lacks_watchdog(door.unit):
         cause = "The unit has lost its stop hook or its watchdog."
         yield Finding(
             FAILED, f"{cause} Undo that with `sudo systemctl edit accessd`, or reinstall."
         )
+
+
+def _lacks_watchdog(unit: Mapping[str, str]) -> bool:
+    """Until a unit has run, systemd says `infinity` whatever is set."""
+    limit = unit["WatchdogUSec"]
+    return limit == "0" or (limit == "infinity" and unit["ActiveState"] == "active")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from accessd.core.events import EventType
 from accessd.doctor.findings import FAILED, OK, WARNING, Door, Finding
+from accessd.messaging import systemd
 from accessd.store import people
 from accessd.store.database import DAMAGED, Database, StoreError
 
@@ -38,9 +39,10 @@ def disk(door: Door) -> Iterator[Finding]:
         cause = f"{folder} is on {kind}, so a reboot undoes each revocation and loses the log."
         yield Finding(FAILED, f"{cause} Turn the overlay off in raspi-config, or use a disk.")
     writable = [f"/var/lib/{door.unit.get('StateDirectory')}"]
-    writable += door.unit.get("ReadWritePaths", "").split()
+    writable += [path.lstrip("-+") for path in door.unit.get("ReadWritePaths", "").split()]
     if door.unit and not any(map(folder.is_relative_to, writable)):
-        fix = f"Use {writable[0]}, or add ReadWritePaths= with `sudo systemctl edit accessd`."
+        name = systemd.UNITS[door.settings.role]
+        fix = f"Use {writable[0]}, or add ReadWritePaths= with `sudo systemctl edit {name}`."
         yield Finding(FAILED, f"The unit cannot write {folder}. {fix}")
     yield from _ownership(folder, real=real)
 

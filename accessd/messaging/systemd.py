@@ -32,8 +32,11 @@ def credential(path: Path) -> Path:
 
 def unit_for(config: Path, name: str = UNITS["door"]) -> dict[str, str]:
     """The unit's properties, if it is installed and runs with these settings."""
-    lines = _output("systemctl", "show", name)
-    unit = dict(line.split("=", 1) for line in lines if "=" in line)
+    unit: dict[str, str] = {}
+    for line in _output("systemctl", "show", name):
+        key, _, value = line.partition("=")
+        # A property with several commands has a line for each.
+        unit[key] = f"{unit[key]} {value}" if key in unit else value
     ours = f"ACCESSD_CONFIG={config.resolve()}" in unit.get("Environment", "").split()
     return unit if ours else {}
 

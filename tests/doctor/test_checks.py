@@ -24,7 +24,7 @@ STOPPED = "The door is stopped"
 
 @pytest.fixture
 def stopped(system):
-    system.unit(ActiveState="inactive", SubState="dead")
+    system.unit(ActiveState="inactive", SubState="dead", WatchdogUSec="infinity")
     return system
 
 
@@ -162,6 +162,7 @@ def test_boot_settings_that_await_a_reboot_are_a_warning(site, stopped):
         ({"ReadWritePaths": ""}, "disk: The unit cannot write.*Use /var/lib/accessd"),
         ({"ExecStopPost": ""}, "relay: The unit has lost its stop hook"),
         ({"WatchdogUSec": "0"}, "relay: .*or its watchdog.*systemctl edit"),
+        ({"WatchdogUSec": "infinity", "ActiveState": "active"}, "relay: .*or its watchdog"),
         ({"Environment": ""}, "relay: No systemd unit.*install.sh"),
         (
             {"ActiveState": "activating", "SubState": "auto-restart", "NRestarts": "7"},
@@ -173,6 +174,12 @@ def test_fault_in_the_unit(site, stopped, properties, pattern):
     stopped.program("journalctl", "Starting\nError: Cannot use the GPIO pins: busy.\nFailed")
     stopped.unit(**properties)
     finds(site, pattern)
+
+
+def test_sound_additions_to_the_unit_are_no_fault(site, stopped):
+    hooks = f"{stopped.properties['ExecStopPost']}\nExecStopPost={{ path=/usr/bin/logger }}"
+    stopped.unit(ExecStopPost=hooks, ReadWritePaths=f"-{site.folder}")
+    assert failures(site, "service", "disk", "relay") == []
 
 
 @pytest.mark.parametrize("is_running", [False, True])
