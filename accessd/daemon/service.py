@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 class Service:
     def __init__(self, load: Callable[[], Settings]) -> None:
-        """`load` is called again at each SIGHUP."""
+        """`load` is called again at each reload."""
         self._load = load
         # Unlike other queues, a SimpleQueue may be put to from a signal handler.
         self._inbox: queue.SimpleQueue[Input] = queue.SimpleQueue()
@@ -40,10 +40,10 @@ class Service:
     def stop(self) -> None:
         self._inbox.put(Signal.STOP)
 
-    def run(self, observer: Observer) -> None:
+    def run(self, observer: Observer, on_hangup: Signal = Signal.RELOAD) -> None:
         """Until a signal or `stop`. Call it from the main thread."""
         with ExitStack() as stack:
-            stack.enter_context(guarded(self.stop, lambda: self._inbox.put(Signal.RELOAD)))
+            stack.enter_context(guarded(self.stop, lambda: self._inbox.put(on_hangup)))
             settings, post = self._load(), self._inbox.put
             if settings.is_hub:
                 raise AccessdError("These are a hub's settings. `accessd hub` runs it.")

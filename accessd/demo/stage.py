@@ -24,7 +24,9 @@ from accessd.config.loading import load
 from accessd.config.settings import CameraSettings, RecognitionSettings, Settings
 from accessd.core.events import Event, EventType, Reason
 from accessd.daemon.logs import Observer
+from accessd.daemon.loop import Signal
 from accessd.daemon.service import Service
+from accessd.hardware.signals import STOP_SIGNALS
 from accessd.vision import models
 
 SETTINGS = "accessd.yaml"
@@ -58,12 +60,20 @@ def models_at_hand(needed: tuple[models.Model, ...], say: Say) -> bool:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Deleted however the demo is ended, since it may hold someone's face."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with tempfile.TemporaryDirectory(prefix="accessd-demo-") as folder:
-            yield Path(folder)
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    endings = [each for each in (*STOP_SIGNALS, signal.SIGHUP) if not is_ignored(each)]
+    with contextlib.ExitStack() as stack:
+        for number in endings:
+            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="accessd-demo-"))
+        # A terminal that closes can signal twice, and the second must not cut the deleting short.
+        for number in endings:
+            stack.callback(signal.signal, number, signal.SIG_IGN)
+        yield Path(folder)
+
+
+def is_ignored(number: signal.Signals) -> bool:
+    """As under `nohup`."""
+    return signal.getsignal(number) is signal.SIG_IGN
 
 
 def open_desk(folder: Path, source: str, recognition: dict[str, object]) -> closing[Desk]:
@@ -134,11 +144,12 @@ class Commentary(Observer):
         """Runs the daemon for as long as the script takes."""
         logging.getLogger("accessd").addHandler(logging.NullHandler())  # we say it all ourselves
         service = Service(lambda: settings)
+        on_hangup = Signal.RELOAD if is_ignored(signal.SIGHUP) else Signal.STOP
         with ThreadPoolExecutor(1) as pool:
             playing = pool.submit(script)
             playing.add_done_callback(lambda _: service.stop())
             try:
-                service.run(self)
+                service.run(self, on_hangup)
             finally:
                 self._daemon_stopped.set()
         playing.result()

@@ -1,12 +1,15 @@
+import contextlib
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 
 import httpx2 as httpx
 import pytest
 
+from accessd.demo import stage
 from tests.support import ACCESSD, DATA, needs_data, needs_liveness
 
 
@@ -71,3 +74,34 @@ def test_in_a_terminal_the_demo_stays_open_on_the_dashboard(tmp_path):
     assert process.returncode == 0 and not list(tmp_path.glob("accessd*"))
     with pytest.raises(httpx.ConnectError):
         client.get("/healthz")
+
+
+@pytest.mark.parametrize("moment", ["Relaxed for", "walks up"], ids=["enrolling", "door running"])
+def test_closing_the_terminal_ends_the_demo_and_deletes_its_faces(tmp_path, moment):
+    ours, theirs = os.openpty()
+    with subprocess.Popen(
+        ["setsid", "--ctty", ACCESSD, "demo", "--json"],
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        stdin=theirs,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as process:
+        os.close(theirs)
+        assert any(moment in line for line in process.stdout)
+        os.close(ours)
+        assert "types their PIN" not in process.stdout.read()
+    assert not list(tmp_path.glob("accessd*"))
+
+
+def test_second_signal_does_not_cut_the_deleting_short(monkeypatch):
+    rmtree = shutil.rmtree
+
+    def interrupted(*arguments, **options):
+        signal.raise_signal(signal.SIGINT)
+        rmtree(*arguments, **options)
+
+    monkeypatch.setattr(shutil, "rmtree", interrupted)
+    with contextlib.suppress(KeyboardInterrupt), stage.scratch_folder() as folder:
+        signal.raise_signal(signal.SIGTERM)
+    assert not folder.exists()
