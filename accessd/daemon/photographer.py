@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import cv2
 
 from accessd.config.settings import Settings
-from accessd.core.events import Event, EventType
+from accessd.core.events import Event, EventType, Reason
 from accessd.core.policy import Evidence
 from accessd.core.rights import FACE
 from accessd.hardware.frames import Frame
@@ -48,7 +48,7 @@ class Photographer:
         self._snapshots = Snapshots(settings.state_dir)
         self._max_bytes = settings.privacy.snapshot_mb * 1_000_000
         self._recent: deque[tuple[float, Image]] = deque(maxlen=FRAMES)
-        self._faces: deque[tuple[datetime, Image]] = deque(maxlen=4)
+        self._faces: deque[tuple[datetime, Evidence, Image]] = deque(maxlen=4)
         self._seq = log.newest(self._db)
         threading.Thread(target=self._run, name="snapshots", daemon=True).start()
 
@@ -60,7 +60,7 @@ class Photographer:
     def judged(self, evidence: Evidence) -> None:
         """By the time that an approach is denied, its face may have left the picture."""
         if (image := self._frame_at(evidence.seen_s)) is not None:
-            self._faces.append((datetime.now(UTC), image))
+            self._faces.append((datetime.now(UTC), evidence, image))
 
     def _run(self) -> None:
         while True:
@@ -73,20 +73,25 @@ class Photographer:
                         self._keep(event)
 
     def _keep(self, event: Event) -> None:
-        age_s = (datetime.now(UTC) - event.time).total_seconds()
-        image = self._frame_at(time.monotonic() - age_s)
         if FACE in str(event.detail.get("credentials")):
-            before = (f for at, f in reversed(self._faces.copy()) if _is_shortly(at, event.time))
-            image = next(before, None)
+            image = self._face_of(event)
+        else:
+            age_s = (datetime.now(UTC) - event.time).total_seconds()
+            image = self._frame_at(time.monotonic() - age_s)
         if image is not None and "person_erased" not in event.detail:
             jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
             self._snapshots.add(event, jpeg.tobytes(), self._max_bytes)
+
+    def _face_of(self, denial: Event) -> Image | None:
+        """By its score, since the next person may have been judged, and admitted, meanwhile."""
+        for judged, evidence, image in reversed(self._faces.copy()):
+            same_score = evidence.detail().get("score") == denial.detail.get("score")
+            is_recent = timedelta() <= denial.time - judged <= FACE_WAIT
+            if is_recent and (same_score or denial.reason is Reason.PAUSED):  # a pause logs none
+                return image
+        return None
 
     def _frame_at(self, time_s: float) -> Image | None:
         """None if the camera gave none just then: an older one may show somebody else."""
         before = (image for at_s, image in reversed(self._recent.copy()) if 0 <= time_s - at_s < 1)
         return next(before, None)
-
-
-def _is_shortly(earlier: datetime, later: datetime) -> bool:
-    return timedelta() <= later - earlier <= FACE_WAIT

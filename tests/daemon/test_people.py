@@ -105,6 +105,21 @@ def test_snapshots_show_denials_and_alarms_and_no_grant(site, pi, start, tmp_pat
     assert all(cv2.absdiff(cv2.imread(str(file)), stranger).mean() < 2 for file in files)
 
 
+def test_snapshot_shows_who_was_denied_and_not_who_came_next(site, pi, start):
+    site.set(privacy={"snapshots": True}, door={"mode": "face_and_pin"})
+    site.enrol("s5", "s6")
+    start()
+    site.wait_for("camera.ready")
+    pi.show(first := face("s5"))
+    eventually(lambda: site.status()["waiting_for"])
+    pi.show(face("s6"))
+    denial = site.wait_for("access.denied")
+    assert (denial["person"], denial["reason"]) == ("s5", "mismatch")
+    (file,) = eventually(lambda: list(site.state.glob(f"snapshots/*{denial['id']}.jpg")))
+    eventually(lambda: file.read_bytes().endswith(b"\xff\xd9"), "the whole JPEG")
+    assert cv2.absdiff(cv2.imread(str(file)), first).mean() < 2
+
+
 @pytest.mark.parametrize("days", [1, 400])
 def test_door_purges_by_itself_unless_its_clock_has_leapt(site, start, days):
     site.set(privacy={"leaver_face_days": 0})
