@@ -51,7 +51,9 @@ class Runtime:
     def _cached(self, stem: str) -> tuple[str, bytes] | None:
         for file in self.cache_dir.glob(f"{stem}-*.onnx"):
             form = file.name.split("-")[-2]
-            with contextlib.suppress(FileNotFoundError):  # another process has replaced it
+            with contextlib.suppress(
+                OSError
+            ):  # just replaced by another process, or on a bad block
                 if file.name == _cache_name(stem, form, graph := file.read_bytes()):
                     return form, graph
         return None

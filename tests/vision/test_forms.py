@@ -99,6 +99,16 @@ def test_graph_is_prepared_once_and_again_if_it_rots_or_moves(tmp_path, monkeypa
     assert (len(offered), len(list(tmp_path.iterdir())), cached.exists()) == (3, 1, False)
 
 
+def test_graph_that_cannot_be_read_is_prepared_again(tmp_path):
+    runtime = Runtime(MODELS, tmp_path, threads=1)
+    runtime.load(models.YUNET)
+    (cached,) = tmp_path.iterdir()
+    cached.unlink()
+    cached.symlink_to(cached)  # even root cannot read a loop
+    runtime.load(models.YUNET)
+    assert cached.is_file()
+
+
 def test_turning_int8_off_holds_though_it_was_chosen_before(tmp_path, offered):
     for allowed, form in ((True, "int8"), (False, "blocked"), (True, "int8")):
         runtime = Runtime(MODELS, tmp_path, 1, allowed)
