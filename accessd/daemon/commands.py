@@ -14,7 +14,7 @@ from accessd.core.controller import Controller
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
 from accessd.core.keypad import CLEAR, ENTER
-from accessd.daemon.storage import Recorder
+from accessd.daemon.recorder import Recorder
 from accessd.hardware.readings import Pressed, Reading, Sensed, Swiped
 from accessd.messaging.control import EXPIRES_S, Request
 
@@ -89,10 +89,12 @@ class Commands:
         if now_s - request.sent_s > EXPIRES_S:
             raise AccessdError(STALLED)
         match request.command:
-            case "unlock" if not controller.unlock(by):
-                raise AccessdError(LOCKDOWN)
-            case "hold_open" if not controller.hold_open(by, request.for_s):
-                raise AccessdError(LOCKDOWN)
+            case "unlock":
+                if not controller.unlock(by):
+                    raise AccessdError(LOCKDOWN)
+            case "hold_open":
+                if not controller.hold_open(by, request.for_s):
+                    raise AccessdError(LOCKDOWN)
             case "lockdown":
                 controller.lockdown(by)
             case "lock":

@@ -19,15 +19,9 @@ from accessd.daemon import status
 from accessd.daemon.commands import Asked, Commands
 from accessd.daemon.logs import Observer
 from accessd.daemon.messages import Calibrated, Ended, Failed, Ready, Report, Seen, Sight, Viewed
+from accessd.daemon.recorder import Recorder, StorageFailed, Stored
 from accessd.daemon.reloading import ReloadRefused, Setup
-from accessd.daemon.storage import (
-    Recorder,
-    RightsChanged,
-    RightsUnreadable,
-    StorageFailed,
-    Stored,
-    TrustChanged,
-)
+from accessd.daemon.watcher import RightsChanged, RightsUnreadable, TrustChanged
 from accessd.hardware.pins import Pins
 from accessd.hardware.readings import Health, Pressed, Reading, Sensed, Swiped
 from accessd.messaging import systemd

@@ -9,8 +9,9 @@ from accessd.config.settings import Settings
 from accessd.core.errors import AccessdError
 from accessd.core.rules import Rules
 from accessd.daemon.courier import Courier
-from accessd.daemon.storage import Recorder, Watcher
+from accessd.daemon.recorder import Recorder
 from accessd.daemon.supervisor import Supervisor
+from accessd.daemon.watcher import Watcher
 from accessd.store import site
 from accessd.store.database import Database
 from accessd.sync.door import RunningDoor

@@ -12,9 +12,10 @@ from accessd.daemon import relock
 from accessd.daemon.commands import Switchboard
 from accessd.daemon.logs import Observer
 from accessd.daemon.loop import Input, Loop, Outset, Signal
+from accessd.daemon.recorder import Recorder
 from accessd.daemon.reloading import Reloader, Setup
-from accessd.daemon.storage import Recorder, Watcher
 from accessd.daemon.supervisor import Supervisor
+from accessd.daemon.watcher import Watcher
 from accessd.hardware.inputs import Inputs
 from accessd.hardware.pins import Pins
 from accessd.hardware.readers import Readers
