@@ -10,7 +10,8 @@ from accessd.admin.sitting import Sitting
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
 from accessd.demo import stage
-from accessd.demo.stage import Commentary, Say
+from accessd.demo.commentary import Commentary
+from accessd.demo.stage import Say
 from accessd.hardware.cameras import open_camera
 from accessd.vision import models
 

@@ -19,7 +19,8 @@ from accessd.core.events import Event, EventType, Reason
 from accessd.core.people import Status
 from accessd.core.supervision import Sensor
 from accessd.demo import dashboard, orl, stage
-from accessd.demo.stage import Commentary, Say
+from accessd.demo.commentary import Commentary
+from accessd.demo.stage import Say
 from accessd.hardware.recordings import FOLDER_FPS
 from accessd.messaging.control import Request, ask
 from accessd.vision import models
