@@ -26,11 +26,8 @@ class Matcher:
             return Evidence(Reason.UNKNOWN_FACE, failed_try=True)
         probe, threshold = _fused(self._projected(frames)), self.threshold
         found, look_alikes = self.gallery.search(probe), set()
-        key, similarity, score = (
-            int(found.keys[0]),
-            float(found.similarity[0]),
-            float(found.score[0]),
-        )
+        key = int(found.keys[0])
+        similarity, score = float(found.similarity[0]), float(found.score[0])
         if not score >= threshold:
             reason = Reason.UNKNOWN_FACE
         elif found.rival_score[0] >= threshold:

@@ -29,8 +29,8 @@ class Pipeline:
         self._settings = settings
         self._db = db
         self._on_progress = on_progress
-        self._revision = 0
-        self._calibrated = engines.revision(db)
+        self._people_revision = 0
+        self._engines_revision = engines.revision(db)
         self.engine = open_engine(settings, db)
         self.matcher = Matcher(self.engine.calibration, settings.recognition.stranger_rate)
         self.refresh()
@@ -38,13 +38,13 @@ class Pipeline:
     def refresh(self) -> None:
         """Take in whoever has changed. The revoked stay: the log names them when they try."""
         db, engine = self._db, self.engine
-        changed, revision = people.changed_since(db, self._revision)
-        if changed and (keys := faces.unembedded(db, engine.embedder.name, self._revision)):
+        changed, revision = people.changed_since(db, self._people_revision)
+        if changed and (keys := faces.unembedded(db, engine.embedder.name, self._people_revision)):
             new = templates.embed_crops(db, keys, engine.detector, engine.embedder, self._ticking)
             templates.save_all(db, new, engine.embedder)
         for first in range(0, len(changed), BATCH):
             self._load([person.key for person in changed[first : first + BATCH]])
-        self._revision = revision
+        self._people_revision = revision
 
     def _load(self, keys: list[int]) -> None:
         """Those with as many faces go in together: one by one, a large site takes seconds."""
@@ -64,7 +64,7 @@ class Pipeline:
 
     def is_outdated(self) -> bool:
         """Whether an engine has been trained or calibrated since."""
-        return engines.revision(self._db) != self._calibrated
+        return engines.revision(self._db) != self._engines_revision
 
     def shortfall(self) -> str | None:
         return self.engine.calibration.shortfall(len(self.matcher.gallery), self.matcher.rate)

@@ -75,10 +75,8 @@ class YuNet:
         weights = scores**8 * (off_centre < WINDOW_PX / 6)
         if not weights.any():
             return None
-        weights, back = (
-            weights / weights.sum(),
-            cv2.invertAffineTransform(matrix).astype(np.float32),
-        )
+        weights = weights / weights.sum()
+        back = cv2.invertAffineTransform(matrix).astype(np.float32)
         box, points = weights @ boxes, np.tensordot(weights, landmarks, 1)
         width, height = (box[2:] * math.hypot(*back[0, :2])).tolist()
         x, y = geometry.moved(box[:2] + box[2:] / 2, back).tolist()
