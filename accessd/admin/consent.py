@@ -81,6 +81,11 @@ def answer_in(cell: str) -> Answer:
     raise AccessdError(f"Cannot tell whether {cell[:60]!r} is consent. Write yes or no.")
 
 
+def dates_in(cell: str) -> list[str]:
+    """As they are written, without any time of day."""
+    return [found[1] for found in re.finditer(_DATE, cell.casefold())]
+
+
 def _words(text: str) -> list[str]:
     text = re.sub(r"\bn[/.]a\b", "na", text.casefold().replace("\u2019", "'"))
     text = re.sub(r"\bopt(?:ed)?\W?(in|out)\b", r"opt\1", re.sub(r"^([01])\.0$", r"\1", text))

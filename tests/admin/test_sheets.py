@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from accessd.admin.consent import Answer, Consent, answer_in
 from accessd.admin.sheets import table
-from accessd.admin.sheets.dates import read_date
+from accessd.admin.sheets.dates import is_after, read_date
 from accessd.admin.sheets.staff import Reading, read_staff
 from accessd.core.errors import AccessdError
 
@@ -233,6 +233,26 @@ def test_option_gives_consent_only_where_the_sheet_does_not_ask(folder):
     assert entries(folder, "id,photo\na,a.jpg\n", consent="form")[0].consent == Consent("form")
     asked = entries(folder, "id,photo,consent\na,a.jpg,\nb,b.jpg,yes\n", consent="form")
     assert [each.consent for each in asked] == [None, Consent("yes; form")]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    ["2099-01-04,", "signed 4 January 2099,", "05/06/2099,", "yes,2099-01-04 09:30", "x,1/31/68"],
+)
+def test_consent_dated_in_the_future_refuses_the_row(folder, cells):
+    (entry,) = entries(folder, f"id,consent,consent date\na,{cells}\n")
+    assert "is after today" in entry.flaw and entry.consent is None
+
+
+def test_consent_of_today_and_a_no_of_any_date_count(folder):
+    sheet = f"id,consent\na,{datetime.now(UTC):%Y-%m-%d} 23:59\nb,declined 2099-01-04\n"
+    found = [(each.answer, each.flaw) for each in entries(folder, sheet)]
+    assert found == [(Answer.YES, None), (Answer.NO, None)]
+
+
+@pytest.mark.parametrize(("order", "is_ahead"), [("dmy", False), ("mdy", True), (None, False)])
+def test_date_that_reads_two_ways_is_ahead_only_if_it_must_be(order, is_ahead):
+    assert is_after(date(2027, 2, 1), "06/01/2027", order) == is_ahead
 
 
 def test_names_in_two_columns_and_photos_in_several(folder):

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, tzinfo
-from typing import Literal
+from typing import Literal, get_args
 
 from accessd.admin.times import read_time
 from accessd.core.errors import AccessdError
@@ -39,6 +40,15 @@ def read_date(cell: str, order: Order | None, zone: tzinfo, day_alone_h: int) ->
     except AccessdError:
         pass
     raise AccessdError(f"Cannot read the date {cell[:40]!r}. Write it as 2027-01-31.")
+
+
+def is_after(today: date, written: str, order: Order | None) -> bool:
+    """However it may be read. What is no date is not."""
+    readings = []
+    for each in [order] if order else get_args(Order):
+        with suppress(AccessdError):
+            readings.append(read_date(written, each, UTC, 0))
+    return bool(readings) and all(when and when.date() > today for when in readings)
 
 
 def _iso(parts: re.Match[str], order: Order | None) -> str:

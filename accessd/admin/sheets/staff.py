@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 
-from accessd.admin.consent import EXAMPLE, Answer, Consent, answer_in
+from accessd.admin.consent import EXAMPLE, Answer, Consent, answer_in, dates_in
 from accessd.admin.groups import NO_GROUP
 from accessd.admin.rights import Changes
 from accessd.admin.sheets.cells import FEWER, MAX_ROWS
-from accessd.admin.sheets.dates import Order, order_of, read_date
+from accessd.admin.sheets.dates import Order, is_after, order_of, read_date
 from accessd.admin.sheets.pictures import Pictures
 from accessd.admin.sheets.table import Record, Table, read_table
 from accessd.core.cards import checked_card_number
@@ -137,9 +137,8 @@ class _Sheet:
         if record.flaw:
             return entry
         try:
-            entry = self._with_answer(
-                entry, cells
-            )  # first: a no must be seen, whatever else is wrong
+            # First: a no must be seen, whatever else is wrong.
+            entry = self._with_answer(entry, cells)
             return self._read(entry, cells)
         except AccessdError as error:
             return replace(entry, flaw=str(error))
@@ -198,9 +197,20 @@ class _Sheet:
             return replace(entry, answer=Answer.YES if self.stated else None, consent=self.stated)
         answer, consent = answer_in(cells.get(asked[0], "")), None
         if answer is Answer.YES:
+            for name in asked:
+                self._check_given(cells.get(name, ""))
             words = (*map(cells.get, asked), self.reading.consent)
             consent = Consent.stated("; ".join(filter(None, words)), self.reading.notice)
         return replace(entry, answer=answer, consent=consent, was_asked=True)
+
+    def _check_given(self, cell: str) -> None:
+        today = datetime.now(self.zone).date()
+        for written in dates_in(cell):
+            if is_after(today, written, self.order):
+                raise AccessdError(
+                    f"The consent's date, {written}, is after today, {today}. Correct it, or "
+                    "write pending until they have consented."
+                )
 
 
 def _with_leavers(entries: list[Entry]) -> list[Entry]:
