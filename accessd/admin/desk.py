@@ -12,6 +12,7 @@ from accessd.core.errors import AccessdError, NotFoundError, ReadOnlyError
 from accessd.core.events import Detail, Event, EventType, Reason
 from accessd.core.people import Person, Status, label
 from accessd.core.rights import Cardholder
+from accessd.core.schedule import Calendar
 from accessd.hardware import clocks
 from accessd.store import erasures, log, people, site, state
 from accessd.store.database import Database
@@ -45,10 +46,8 @@ class Desk:
         return clock.moment(clock.trust(self.db, self.settings))
 
     def has_expired(self, holder: Cardholder) -> bool:
-        if holder.valid_until is None:
-            return False
-        local = self.now().wall.astimezone(self.settings.calendar.zone).replace(tzinfo=None)
-        return holder.valid_until <= local
+        until, calendar = holder.valid_until, Calendar(self.settings.calendar.zone)
+        return until is not None and self.now().wall.timestamp() >= calendar.instant_s(until)
 
     def confirm_clock(self) -> None:
         with self.db.transaction():

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 from accessd.admin import credentials
 from accessd.admin.credentials import issue_pin
+from accessd.admin.desk import Desk
 from accessd.admin.times import read_time
+from accessd.core.clock import Moment
 from accessd.core.errors import AccessdError
-from accessd.store import people
+from accessd.store import people, rights
 
 SATURDAY = datetime(2027, 1, 2, 12, tzinfo=UTC)
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -220,3 +222,13 @@ def test_pins_grow_longer_with_their_number_unless_a_length_is_set(site):
     assert [len(pin) for pin in pins] == [8] * 100 + [9]
     site.set(door={"pin_digits": 8})
     assert len(site.pin("7")) == 8
+
+
+def test_validity_that_ends_in_the_repeated_hour_stays_over(site, monkeypatch):
+    site.set(calendar={"time_zone": "Europe/Berlin"})
+    site.cli("people", "add", "bo", "--until", "2027-10-31 02:30")
+    second_time = datetime(2027, 10, 31, 2, 10, tzinfo=BERLIN, fold=1).astimezone(UTC)
+    monkeypatch.setattr(Desk, "now", lambda _: Moment(0, second_time, trusted=True))
+    assert check(site, "bo")["reason"] == "expired"
+    with site.desk() as desk:
+        assert desk.has_expired(rights.holder(desk.db, desk.person("bo")))
