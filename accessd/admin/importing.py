@@ -53,7 +53,7 @@ class Importer:
         listed = {entry.id.casefold() for entry in staff.entries}
         # Whom the sheet may mean by an ID that has gained or lost its leading zeros.
         self._unlisted = {
-            without_zeros(each.id): each.id
+            without_zeros(each.id): each
             for each in people.everyone(desk.db)
             if each.id.isdecimal() and each.id not in listed
         }
@@ -157,20 +157,26 @@ class Importer:
         return Result.UPDATED if before else Result.ADDED
 
     def _check_shut_out(self, entry: Entry) -> None:
-        person = people.find(self._desk.db, entry.id)
-        if person and person.status is Status.ACTIVE:
+        desk, db = self._desk, self._desk.db
+        person = people.find(db, entry.id) or self._with_other_zeros(entry)
+        if person is None or person.status is not Status.ACTIVE:
+            return
+        if not (desk.now().trusted and desk.has_expired(holders.holder(db, person))):
             raise AccessdError(
-                "The sheet says that they have left, but they can still enter. Use "
-                "`accessd people revoke`."
+                f"The sheet says that {entry.id} has left, but {person.id} can still enter. If "
+                "that is them, use `accessd people revoke`."
             )
+
+    def _with_other_zeros(self, entry: Entry) -> Person | None:
+        is_a_number = entry.row is not None and entry.id.isdecimal()
+        return self._unlisted.get(without_zeros(entry.id)) if is_a_number else None
 
     def _known(self, entry: Entry) -> Person | None:
         person = rights.admissible(self._desk, entry.id)
-        twin = entry.id.isdecimal() and self._unlisted.get(without_zeros(entry.id))
-        if twin and not person and entry.row is not None:
+        if not person and (other := self._with_other_zeros(entry)):
             raise AccessdError(
-                f"This may be {twin}, since spreadsheets drop leading zeros. If so, write it that "
-                "way, in a column formatted as text. If not, use `accessd people add` first."
+                f"This may be {other.id}, since spreadsheets drop leading zeros. If so, write it "
+                "that way, in a column formatted as text. If not, use `accessd people add` first."
             )
         return person
 

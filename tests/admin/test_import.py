@@ -136,6 +136,17 @@ def test_those_who_have_left_are_not_added_and_are_named_if_they_can_enter(site,
     assert list(site.people()) == ["bo", "cy"]
 
 
+def test_leaver_who_can_enter_is_named_though_their_zeros_are_dropped(site, sheet):
+    site.cli("people", "add", "007")
+    (outcome,) = sheet("7,left", heading="id,status", status=1)
+    assert "007 can still enter" in outcome["message"]
+
+
+def test_leaver_whose_validity_is_over_is_skipped(site, sheet):
+    site.cli("people", "add", "bo", "--until", "yesterday")
+    assert results(sheet("bo,left", heading="id,status")) == ["skipped"]
+
+
 def test_full_door_refuses_the_row_and_erasing_makes_room(site, sheet, monkeypatch):
     monkeypatch.setattr(rights, "MAX_PEOPLE", 1)
     assert "full" in sheet(BO, ANNA, status=1)[1]["message"]
