@@ -92,8 +92,8 @@ def _person(
     )
     person = goal.person
     # A face that was erased since, for whatever reason, has had its consent ended.
-    consents, stored = faces.consents(db, person), faces.of_person(old, person.key)
-    ended = any(consents[face.consent_key].ended for face in stored)
+    consents, stored = _standing_consents(db, old, person), faces.of_person(old, person.key)
+    ended = any(face.consent_key not in consents for face in stored)
     differ = {face.photo_sha256 for face in stored} != faces.photo_digests(db, person)
     restored = _true(
         name=person.name != now.person.name,
@@ -110,7 +110,7 @@ def _person(
     )
     if restored and not dry_run:
         if "faces" in restored:
-            _put_faces(db, old, person)
+            _put_faces(db, old, person, consents)
         rights.save(db, goal)
         people.set_imported(db, person, people.imported(old, person))
         detail = {"restored": ",".join(restored), **terms_of(desk, goal)}
@@ -118,11 +118,17 @@ def _person(
     return Change("person", person.id, restored, kept)
 
 
-def _put_faces(db: Database, old: Database, person: Person) -> None:
+def _standing_consents(db: Database, old: Database, person: Person) -> dict[int, int]:
+    """By its key in the backup, the present key of each that stands. A hub's records renew them."""
+    now = {record: key for key, record in faces.consents(db, person).items() if not record.ended}
+    return {key: now[was] for key, was in faces.consents(old, person).items() if was in now}
+
+
+def _put_faces(db: Database, old: Database, person: Person, consents: dict[int, int]) -> None:
     faces.remove_all(db, person)
     erasures.note_traces(db)
     for face in faces.of_person(old, person.key):
-        key = faces.add(db, person, face.consent_key, face.photo_sha256, face.crop)
+        key = faces.add(db, person, consents[face.consent_key], face.photo_sha256, face.crop)
         for embedder, vector in faces.templates(old, face.key).items():
             faces.set_template(db, key, embedder, vector)
 

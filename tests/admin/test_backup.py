@@ -2,7 +2,10 @@ import os
 
 import pytest
 
+from accessd.hub import changes
 from accessd.store.files import run_lock
+from accessd.store.site import Position
+from accessd.sync import replica
 from tests.support import ORL, Site
 
 
@@ -49,6 +52,16 @@ def test_lost_file_comes_back(site, saved, lost):
     site.cli("restore", *saved)
     assert site.people() == people
     site.cli("audit", "verify")
+
+
+def test_door_that_has_left_a_site_can_go_back_to_a_backup_from_before(site, saved):
+    with site.desk() as desk:  # a hub's records give each consent another key
+        replica.apply(desk, changes.since(desk.db, Position()))
+    site.cli("enroll", "s5", ORL["s5"][1], "--replace", "--consent=x")
+    site.cli("people", "withdraw", "s6")
+    assert "s6: their face stays erased" in site.cli("restore", *saved, "--faces", "s5").stdout
+    consents = site.json("people", "show", "s5")[0]["consents"]
+    assert [each["faces"] for each in consents] == [1, 0]
 
 
 def test_blank_door_must_be_stopped(saved, spare):
