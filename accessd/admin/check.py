@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import combinations
+from zoneinfo import ZoneInfo
 
 from accessd.admin import standing
 from accessd.admin.desk import Desk
@@ -30,6 +31,7 @@ BECAUSE = {
     Reason.OUTSIDE_HOURS: "that is outside their groups' hours",
     Reason.HOLIDAY: "their groups' hours do not cover holidays",
     Reason.NO_CREDENTIAL: "they have no face, card or PIN that this door can read",
+    Reason.FACE_REQUIRED: "the door also asks for their face then, and cannot use it",
     Reason.PIN_REQUIRED: "the door also asks for a PIN then, and they have none that it can read",
     Reason.CARD_REQUIRED: "the door also asks for a card then, and they have none that it can read",
     Reason.WATCH_ONLY: "their face would be granted, but the door only watches",
@@ -61,10 +63,7 @@ def _at_one(
     desk: Desk, person: Person, at: datetime | None, profile: Profile, *, is_behind: bool
 ) -> Finding:
     """The door's own policy decides."""
-    # Where the door names no zone, a hub takes it to have its own.
-    calendar = profile.calendar.model_copy(
-        update={"time_zone": profile.calendar.time_zone or desk.settings.calendar.time_zone}
-    )
+    calendar = profile.calendar.model_copy(update={"time_zone": _zone(desk, profile)})
     rules, present = profile.door.rules(calendar), desk.now()
     now = replace(present, wall=at, trusted=True) if at else present
     roster, lockdown = rights.roster(desk.db, person), profile.lockdown
@@ -102,6 +101,14 @@ def _at_one(
     if not present.trusted and roster.refusal(holder, rules, present) is Reason.CLOCK_UNTRUSTED:
         lines.append("Until the door's clock is trusted they are refused. See `accessd clock`.")
     return Finding(person, rules.id, local, reason, ways, lines, ending, is_behind)
+
+
+def _zone(desk: Desk, profile: Profile) -> str | None:
+    """The one that the door runs in or, if that has no name here, this machine's."""
+    try:
+        return ZoneInfo(profile.zone).key
+    except (KeyError, ValueError, OSError):
+        return desk.settings.calendar.time_zone
 
 
 def _usable(profile: Profile, holder: Cardholder, *, takes_faces: bool) -> tuple[Credential, ...]:
