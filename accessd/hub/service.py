@@ -10,8 +10,8 @@ from accessd.config.settings import HUB, Settings
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
 from accessd.hardware.signals import guarded
+from accessd.hub.dispatcher import Dispatcher
 from accessd.hub.exchange import Exchange
-from accessd.hub.switchboard import Switchboard
 from accessd.messaging import systemd
 from accessd.messaging.broker import Broker
 from accessd.messaging.control import ControlServer
@@ -42,12 +42,10 @@ def run(settings: Settings) -> None:
         stack.enter_context(run_lock(settings.state_dir))
         stack.callback(remove_sockets, settings.state_dir)
         rights.check_whole(own.db)
-        desk, session = (
-            Desk(settings, Database.of(settings), HUB),
-            Session(Broker(settings.mqtt), HUB),
-        )
+        desk = Desk(settings, Database.of(settings), HUB)
+        session = Session(Broker(settings.mqtt), HUB)
         exchange = Exchange(desk, refusals := Refusals(desk))
-        control = ControlServer(settings.state_dir, Switchboard(settings, exchange, session).answer)
+        control = ControlServer(settings.state_dir, Dispatcher(settings, exchange, session).answer)
         _note(own, EventType.SYSTEM_STARTED)
         log.info("The hub is running. Paired doors: %d.", len(exchange.lines))
         session.start([exchange, refusals, Publisher(HUB, Outbox(desk.db))])

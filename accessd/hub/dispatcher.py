@@ -22,7 +22,7 @@ UNCONFIRMED = "It has not confirmed that. Check its state."
 ZONES = "Its time zone is {} and the hub's {}, so dates and hours differ. Set calendar.time_zone."
 
 
-class Switchboard:
+class Dispatcher:
     """Runs on the socket's threads, and so may wait."""
 
     def __init__(self, settings: Settings, exchange: Exchange, session: Session) -> None:
