@@ -11,7 +11,7 @@ from accessd.config.settings import Settings
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
 from accessd.store import archive, files, log, people, site, state
-from accessd.store.database import KEY_NAME, NAME, Database
+from accessd.store.database import NAME, Database, exists_in, write_key
 from accessd.store.secret import Secret
 
 MIN_PASSPHRASE_CHARS = 12
@@ -76,14 +76,10 @@ def restore(
             if not (is_a_doors or settings.is_hub):
                 raise AccessdError("That is a hub's backup. Restore it there, and pair this door.")
             detail = {"backup_time": backup.time.isoformat(timespec="seconds")}
-            if _has_database(home):
+            if exists_in(home):
                 with Database.of(settings) as live:
                     _mend_key(live, old.secret, dry_run=dry_run)
-                    if (
-                        people.changed_since(live, 0)[0]
-                        or site.is_paired(live)
-                        or site.standings(live)
-                    ):
+                    if people.revision(live) or site.is_paired(live) or site.standings(live):
                         desk = Desk(settings, live, author())
                         changes = rollback.roll_back(desk, old, detail, faces_of, dry_run=dry_run)
                         return Restored(backup, False, changes)
@@ -112,19 +108,14 @@ def _mend_key(live: Database, secret: Secret, *, dry_run: bool) -> None:
         live.secret = secret
         is_lost = not live.secret_path.exists() or live.secret_path.read_bytes() != secret.key
         if is_lost and not dry_run:
-            with files.written_whole(live.secret_path, 0o660) as file:
-                file.write(secret.key)
-
-
-def _has_database(home: Path) -> bool:
-    return (home / NAME).exists() and (home / NAME).stat().st_size > 0
+            write_key(live.path.parent, secret.key)
 
 
 def _take_over(desk: Desk, detail: dict[str, str]) -> None:
     """The backup becomes the door's database. What the blank door has logged follows its log."""
     home, db = desk.settings.state_dir, desk.db
     with db.transaction():
-        if _has_database(home):
+        if exists_in(home):
             with Database(home) as blank:
                 for _, event in log.all_after(blank, 0):
                     log.append(db, event)
@@ -135,7 +126,6 @@ def _take_over(desk: Desk, detail: dict[str, str]) -> None:
     # The database goes first and comes last, so that a power cut leaves none under a wrong key.
     for suffix in ("", "-wal", "-shm"):
         (home / f"{NAME}{suffix}").unlink(missing_ok=True)
-    with files.written_whole(home / KEY_NAME, 0o660) as key:
-        key.write(db.secret.key)
+    write_key(home, db.secret.key)
     db.path.replace(home / NAME)
     files.sync_folder(home)

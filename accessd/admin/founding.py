@@ -4,7 +4,7 @@ from accessd.admin import audit
 from accessd.admin.desk import Desk
 from accessd.core.events import EventType
 from accessd.core.roles import Kind
-from accessd.store import accounts, log, people, rights, site
+from accessd.store import accounts, log, site
 from accessd.store.site import Founder, Hub
 
 
@@ -16,8 +16,7 @@ def found(desk: Desk, door_id: str) -> None:
     db = desk.db
     # The new key would hide any tampering, so the log keeps the verdict.
     found_before = audit.verify(db)
-    revisions = people.revision(db), rights.groups_revision(db)
-    founder = Founder(door=door_id, revisions=revisions, last_event=log.newest_id(db))
+    founder = Founder(door=door_id, revisions=site.revisions(db), last_event=log.newest_id(db))
     db.rekey()
     with db.transaction():
         site.make_a_hub(db, Hub(founder=founder))

@@ -47,9 +47,8 @@ def search(desk: Desk, pipeline: Pipeline, photo: bytes) -> Search:
     vector = engine.embedder.embed(geometry.align(image, faces[0])).vector
     scores, threshold = pipeline.matcher.leads(vector, MAX_LEADS)
     found = [people.get(desk.db, key) for key in scores]
-    with (
-        desk.db.transaction()
-    ):  # it names nobody: every viewer reads the log, and a lead is no fact
+    # It names nobody: every viewer reads the log, and a lead is no fact.
+    with desk.db.transaction():
         desk.record(EventType.SEARCH_MADE, None, {"leads": len(found)})
     leads = [Lead(each.id, each.name, each.status, round(scores[each.key], 3)) for each in found]
     thresholds = round(threshold, 3), round(pipeline.matcher.threshold, 3)

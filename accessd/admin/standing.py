@@ -109,10 +109,8 @@ def statuses(
     except AccessdError:
         with Database.of(settings) as db:
             return overview(db), HUB_DOWN
-    problem = answer["broker_problem"]
-    return answer[
-        "doors"
-    ], problem and f"The hub has trouble with its broker: {problem.rstrip('.')}."
+    doors, problem = answer["doors"], answer["broker_problem"]
+    return doors, problem and f"The hub has trouble with its broker: {problem.rstrip('.')}."
 
 
 def lacking(desk: Desk, person: Person, wait_s: float = 0) -> list[str]:

@@ -36,15 +36,14 @@ def traffic(desk: Desk, days: int) -> Traffic:
     db, zone = desk.db, desk.settings.calendar.zone
     first = desk.now().wall.astimezone(zone).date() - timedelta(days - 1)
     since = datetime.combine(first, time(), zone)
-    by_day, by_hour = (
-        {first + timedelta(n): Count() for n in range(days)},
-        [Count() for _ in range(24)],
-    )
+    by_day = {first + timedelta(n): Count() for n in range(days)}
+    by_hour = [Count() for _ in range(24)]
     for hour, granted, denied in tallies.by_hour(db, since):
         local = hour.astimezone(zone)
-        for count in (by_day[local.date()], by_hour[local.hour]) if local.date() in by_day else ():
-            count.granted += granted
-            count.denied += denied
+        if local.date() in by_day:
+            for count in (by_day[local.date()], by_hour[local.hour]):
+                count.granted += granted
+                count.denied += denied
     retries = [
         Retrier((person := people.get(db, key)).id, person.name, count)
         for key, count in tallies.retries(db, since, RETRIERS).items()

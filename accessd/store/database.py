@@ -28,6 +28,15 @@ class StoreError(AccessdError):
     pass
 
 
+def exists_in(state_dir: Path) -> bool:
+    return (state_dir / NAME).exists() and (state_dir / NAME).stat().st_size > 0
+
+
+def write_key(state_dir: Path, key: bytes) -> None:
+    with written_whole(state_dir / KEY_NAME, 0o660) as file:
+        file.write(key)
+
+
 class Database:
     """One connection, for one thread at a time."""
 
@@ -43,7 +52,7 @@ class Database:
         self._opened = ExitStack()
         with self._explained():
             # The key is made after the database, so it shows that there has been one.
-            if self.secret_path.exists() and not (self.path.exists() and self.path.stat().st_size):
+            if self.secret_path.exists() and not exists_in(state_dir):
                 raise StoreError(
                     f"The database {self.path} is missing or empty. Use `accessd restore` or, to "
                     f"start again with nobody enrolled, remove {KEY_NAME} beside it."
@@ -138,8 +147,7 @@ class Database:
         """Puts the log under a new key, and keeps the PINs. A kill ruins it, so use a copy."""
         shared_key, key = self.secret.shared_key, secrets.token_bytes(KEY_BYTES)
         with self.transaction(), self._explained():
-            with written_whole(self.secret_path, 0o660) as file:
-                file.write(key)
+            write_key(self.path.parent, key)
             self.secret = Secret(key)
             self.share_key(shared_key)
             chain_the_log(self._connection, self.secret)
@@ -206,8 +214,7 @@ class Database:
             open_shared(folder / NAME).close()
             with closing(sqlite3.connect(folder / NAME)) as copy:
                 self._connection.backup(copy)
-            with written_whole(folder / KEY_NAME, 0o660) as file:
-                file.write(self.secret.key)
+            write_key(folder, self.secret.key)
 
     def scrub(self, *tables: str) -> None:
         """Leave no byte of the rows that were deleted from them.
@@ -263,8 +270,7 @@ class Database:
 
     def _make_key(self) -> None:
         if not (self.secret_path.exists() or self.run("SELECT 1 FROM credentials LIMIT 1")):
-            with written_whole(self.secret_path, 0o660) as file:
-                file.write(secrets.token_bytes(KEY_BYTES))
+            write_key(self.path.parent, secrets.token_bytes(KEY_BYTES))
 
     @contextmanager
     def _write_lock(self) -> Iterator[None]:

@@ -9,7 +9,7 @@ from accessd.config.settings import HUB
 from accessd.store import engines, people, rights
 from accessd.store.database import DAMAGED, Database, StoreError
 
-_MEMBERSHIP, _PROGRESS = "membership", "progress"
+_MEMBERSHIP, _PROGRESS, _DOORS_MARK = "membership", "progress", "doors_revision"
 _DOOR = "id, username, invitation, keys, standing"
 
 
@@ -88,10 +88,15 @@ class Door(Form):
 
 
 def head(db: Database) -> Position:
-    revision, groups = people.revision(db), rights.groups_revision(db)
+    revision, groups = revisions(db)
     return Position(
         people=revision, losses=revision, groups=groups, engine=engines.revision(db) or 0
     )
+
+
+def revisions(db: Database) -> tuple[int, int]:
+    """Of its people and its groups."""
+    return people.revision(db), rights.groups_revision(db)
 
 
 def is_paired(db: Database) -> bool:
@@ -132,12 +137,12 @@ def make_a_hub(db: Database, new: Hub) -> None:
 
 
 def doors(db: Database) -> list[Door]:
-    return [_door(db, *row) for row in db.run(f"SELECT {_DOOR} FROM doors ORDER BY id")]
+    return [_door(db, row) for row in db.run(f"SELECT {_DOOR} FROM doors ORDER BY id")]
 
 
 def door(db: Database, door_id: str) -> Door | None:
     rows = db.run(f"SELECT {_DOOR} FROM doors WHERE id = ?", door_id)
-    return _door(db, *rows[0]) if rows else None
+    return _door(db, rows[0]) if rows else None
 
 
 def standings(db: Database) -> dict[str, Standing]:
@@ -148,7 +153,7 @@ def standings(db: Database) -> dict[str, Standing]:
 
 def doors_mark(db: Database) -> int:
     """New whenever a door is invited, paired or removed."""
-    return int(db.get("doors_revision") or 0)
+    return int(db.get(_DOORS_MARK) or 0)
 
 
 def save_door(db: Database, door: Door) -> None:
@@ -158,7 +163,7 @@ def save_door(db: Database, door: Door) -> None:
         *(door.id, door.username, _locked(db, door.invitation), _locked(db, door.keys)),
         *(door.standing.model_dump_json(), code_is_used),
     )
-    db.put("doors_revision", str(doors_mark(db) + 1))
+    db.put(_DOORS_MARK, str(doors_mark(db) + 1))
 
 
 def save_standing(db: Database, door_id: str, standing: Standing) -> None:
@@ -172,7 +177,7 @@ def spend_invitation(db: Database, door_id: str) -> None:
 
 def remove_door(db: Database, door: Door) -> None:
     db.run("DELETE FROM doors WHERE id = ?", door.id)
-    db.put("doors_revision", str(doors_mark(db) + 1))
+    db.put(_DOORS_MARK, str(doors_mark(db) + 1))
 
 
 def mark(db: Database, changes: int) -> str | None:
@@ -194,14 +199,8 @@ def last_loss(db: Database, person_key: int) -> int:
     return int(db.run("SELECT coalesce(loss, 0) FROM people WHERE key = ?", person_key)[0][0])
 
 
-def _door(
-    db: Database,
-    door_id: str,
-    username: str,
-    invitation: str | None,
-    keys: str | None,
-    standing: str,
-) -> Door:
+def _door(db: Database, row: Any) -> Door:
+    door_id, username, invitation, keys, standing = row
     return Door(
         id=door_id,
         username=username,

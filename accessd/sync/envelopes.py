@@ -3,7 +3,7 @@
 import base64
 import json
 import secrets
-from typing import Self, TypeVar
+from typing import Self
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.fernet import Fernet, InvalidToken
@@ -15,9 +15,7 @@ from accessd.core.freshness import Stamp
 from accessd.messaging.broker import Message
 from accessd.messaging.inbox import Arrival
 from accessd.store.secret import KEY_BYTES
-from accessd.store.site import Form
-
-F = TypeVar("F", bound=Form)
+from accessd.store.site import F, Form
 
 
 class RefusedError(Exception):

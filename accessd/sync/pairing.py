@@ -49,10 +49,8 @@ def code_key(code: str, topic: str) -> bytes:
 
 
 def welcome_message(door_id: str, code: str, join: Join, welcome: Welcome) -> Message:
-    topic, reader = (
-        topics.of(door_id, topics.WELCOME),
-        X25519PublicKey.from_public_bytes(join.reply_key),
-    )
+    topic = topics.of(door_id, topics.WELCOME)
+    reader = X25519PublicKey.from_public_bytes(join.reply_key)
     content = SUITE.encrypt(welcome.model_dump_json().encode(), reader)
     return Message(topic, encrypt(code_key(code, topic), content))
 
@@ -66,7 +64,7 @@ def pair(desk: Desk, typed_code: str, *, replace: bool = False) -> None:
             "The door has no broker. Set mqtt.host to the hub's, and reload the door."
         )
     code, before = doors.read_code(typed_code), site.membership(db)
-    signing_key, reply_key, revisions = new_key(), X25519PrivateKey.generate(), _revisions(desk)
+    signing_key, reply_key, revisions = new_key(), X25519PrivateKey.generate(), site.revisions(db)
     join = Join(
         public_key=Signer(signing_key).public_key,
         reply_key=reply_key.public_key().public_bytes_raw(),
@@ -81,7 +79,7 @@ def pair(desk: Desk, typed_code: str, *, replace: bool = False) -> None:
     if welcome.refusal:
         raise AccessdError(f"The hub refuses. {welcome.refusal}")
     with db.transaction():
-        if not (before or replace) and _revisions(desk) != revisions:
+        if not (before or replace) and site.revisions(db) != revisions:
             raise AccessdError("The door's people have just been changed. Pair it again.")
         if welcome.shared_key != db.secret.shared_key:
             rights.void_everything(db)
@@ -102,10 +100,6 @@ def unpair(desk: Desk) -> None:
         for person in people.everyone(desk.db):  # it has not seen their entries at other doors
             people.set_active_on(desk.db, person, None)
         desk.record(EventType.SITE_LEFT, None)
-
-
-def _revisions(desk: Desk) -> tuple[int, int]:
-    return people.revision(desk.db), rights.groups_revision(desk.db)
 
 
 def _ask(broker: Broker, door_id: str, code: str, join: Join, key: X25519PrivateKey) -> Welcome:
