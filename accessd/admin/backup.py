@@ -36,7 +36,10 @@ class Restored:
 def check_destination(desk: Desk, path: Path) -> None:
     files.check_outside(desk.settings.state_dir, path)
     if path.is_dir() or not path.parent.is_dir():
-        raise AccessdError("Name a file in a folder that exists, as in /media/usb/front.backup.")
+        raise AccessdError(
+            f"{path} is a folder, or in one that does not exist. Name a file, as in "
+            "/media/usb/front.backup."
+        )
     if path.exists() and path.stat().st_size and not archive.is_backup(path):
         raise AccessdError(f"{path} exists, and is not a backup. Name another file.")
 
@@ -95,7 +98,10 @@ def restore(
 
 def _described(db: Database) -> Backup:
     if not db.is_whole("people", "consents", "faces", "templates", "credentials"):
-        raise AccessdError("The people in this copy are damaged. `accessd doctor` says more.")
+        raise AccessdError(
+            "The people in this copy are damaged. Restore an earlier backup; `accessd doctor` "
+            "checks the database that is in use."
+        )
     wanted = log.Filter(types=frozenset({EventType.BACKUP_MADE}))
     (event,) = log.page(db, wanted, size=1).values()
     return Backup(event.time, event.door, people.count(db), log.head(db))

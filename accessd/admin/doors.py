@@ -31,7 +31,7 @@ def invite(desk: Desk, name: str, username: str | None, *, again: bool = False) 
     if name.lower() in (HUB, ALL):
         raise AccessdError(f"No door of a site can be named {name}. Change its door.id.")
     if username is not None and not re.fullmatch(r"\S([^\r\n]{0,200}\S)?", username):
-        raise AccessdError("Give --user as the door's mqtt.username has it.")
+        raise AccessdError("That is no user name. Give --user as the door's mqtt.username has it.")
     key = secrets.token_bytes(CODE_BYTES)
     code = base64.b32encode(key + _check(key)).decode()
     invitation = Invitation(code=code, until=datetime.now(UTC) + INVITED_FOR)

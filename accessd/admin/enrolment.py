@@ -18,6 +18,7 @@ from accessd.store import erasures, faces, people
 from accessd.store.database import StoreError
 
 MAX_FACES = 200
+NO_USABLE_PHOTO = "There is no usable photo. Give a sharp one of their whole face, from the front."
 
 
 class Result(StrEnum):
@@ -82,7 +83,7 @@ class Enroller:
             if refusals and not skip_bad_photos:
                 raise AccessdError("Nothing was saved. Replace or leave out the refused photos.")
             if not new and not kept:
-                raise AccessdError("There is no usable photo.")
+                raise AccessdError(NO_USABLE_PHOTO)
             twin = self.twin(new, person, confirmed=look_alike, replacing=replace_faces)
             with db.transaction():
                 before = rights.admissible(desk, person_id)  # again: the photos took a while

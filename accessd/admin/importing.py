@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from accessd.admin import credentials, erasure, rights, staleness
 from accessd.admin.consent import Answer
 from accessd.admin.desk import Desk
-from accessd.admin.enrolment import Enroller, Outcome, Result
+from accessd.admin.enrolment import NO_USABLE_PHOTO, Enroller, Outcome, Result
 from accessd.admin.portraits import Examined
 from accessd.admin.sheets.staff import DATES, Entry, Staff
 from accessd.admin.times import validity_in_words
@@ -21,7 +21,7 @@ from accessd.store.database import Database, StoreError
 from accessd.vision import workers
 
 DECLINES = "The sheet says no, but they have a face. If it is right, use `accessd people withdraw`."
-NO_PHOTOS = "Their folder cannot be read, or has no photos directly in it."
+NO_PHOTOS = "Their folder cannot be read, or has no photos directly in it. Put some there."
 
 
 @dataclass
@@ -140,7 +140,7 @@ class Importer:
                 if bar := staleness.bar(self._desk, person, entry):
                     job.notes.append(bar)
                 elif entry.row is None:  # a folder says nothing else of them
-                    raise AccessdError("There is no usable photo." if entry.photos else NO_PHOTOS)
+                    raise AccessdError(NO_USABLE_PHOTO if entry.photos else NO_PHOTOS)
                 else:
                     job.notes.append(
                         "No photo is usable." if entry.photos else "It names no photo."

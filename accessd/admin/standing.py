@@ -70,7 +70,7 @@ def profiles(desk: Desk, name: str | None = None) -> list[Profile]:
         except ValidationError:
             if name:
                 raise AccessdError(
-                    f"The hub has yet to hear of {name}'s settings. Start it."
+                    f"The hub has yet to hear of {name}'s settings. Start that door."
                 ) from None
     return found
 

@@ -90,7 +90,7 @@ class Reception:
         if not door.invitation or door.invitation.until < datetime.now(UTC):
             return f"The code has expired. `accessd doors add {door.id}` gives another."
         if door.invitation.used_by not in (None, join.public_key):
-            return f"The code has been used. `accessd doors add {door.id}` gives another."
+            return f"The code has been used. `accessd doors add {door.id} --again` gives another."
         if problem := engine_problem(door.id, join.engine, self._engine):
             return problem
         if join.replace or not join.has_people or join.hub_key == self._hub_key:

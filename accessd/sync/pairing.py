@@ -80,7 +80,7 @@ def pair(desk: Desk, typed_code: str, *, replace: bool = False) -> None:
         raise AccessdError(f"The hub refuses. {welcome.refusal}")
     with db.transaction():
         if not (before or replace) and site.revisions(db) != revisions:
-            raise AccessdError("The door's people have just been changed. Pair it again.")
+            raise AccessdError("The door's people have just been changed. Pair it with a new code.")
         if welcome.shared_key != db.secret.shared_key:
             rights.void_everything(db)
         db.share_key(welcome.shared_key)

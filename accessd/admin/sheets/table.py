@@ -87,7 +87,7 @@ def read_table(
         raise AccessdError(f"{path} has over {MAX_ROWS:,} rows. {FEWER}")
     records = [_record(heading, *row) for row in rows if row[1] != heading.cells]
     if not records:
-        raise AccessdError(f"{path} has nobody under its headings.")
+        raise AccessdError(f"{path} has nobody under its headings. Add a row for each person.")
     used = {column for columns in heading.columns.values() for column in columns}
     unused = [cell for column, cell in enumerate(heading.cells) if cell and column not in used]
     doubts = "withdraw|optout|optedout|objection|widerruf"
@@ -102,7 +102,8 @@ def read_table(
         None,
     ):
         raise AccessdError(
-            f"In {path}, the column {doubt!r} says who has left. Remove them, and it."
+            f"In {path}, the column {doubt!r} says who has left. Write active or left in a column "
+            "named status, and remove this one."
         )
     notes = [f"These columns are not used: {', '.join(unused)}."] if unused else []
     if guessed:
