@@ -3,12 +3,14 @@
 import asyncio
 import time
 import zlib
+from datetime import datetime
 from typing import Any
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from accessd.admin.traffic import traffic
+from accessd.admin.desk import Desk
+from accessd.admin.traffic import Count
 from accessd.core.roles import Permit
 from accessd.dashboard.api.events import Entry, described
 from accessd.dashboard.rendering import fragment
@@ -16,7 +18,7 @@ from accessd.dashboard.routing import TheSite, router
 from accessd.dashboard.site import Site
 from accessd.dashboard.watch import EVERY_S, Glance
 from accessd.messaging.control import without_ticks
-from accessd.store import log
+from accessd.store import log, tallies
 
 HOLD_S = 2.0
 FIRST_EVENTS = 30
@@ -52,7 +54,7 @@ async def news(
     if answer["seen"] != seen:
         answer["notices"] = fragment(request, "notices", glance=glance)
         answer["doors"] = fragment(request, "doors", doors=glance.doors) if feed else None
-    if feed and glance.newest not in (None, after):
+    if feed and glance.newest is not None and (glance.newest != after or answer["seen"] != seen):
         answer |= await run_in_threadpool(_feed, request, site, after)
     return answer
 
@@ -63,7 +65,7 @@ def _feed(request: Request, site: Site, after: int | None) -> dict[str, Any]:
         is_fresh = after is None or after > log.newest(desk.db)
         size = FIRST_EVENTS if is_fresh else log.PAGE
         found = log.page(desk.db, log.EVERYTHING, after=None if is_fresh else after, size=size)
-        (today,) = traffic(desk, 1).days.values()
+        today = _today(desk)
     events = [described(seq, found[seq]) for seq in sorted(found, reverse=True)]
     return {
         "events": fragment(request, "feed", events=events),
@@ -73,9 +75,19 @@ def _feed(request: Request, site: Site, after: int | None) -> dict[str, Any]:
     }
 
 
+def _today(desk: Desk) -> Count:
+    zone, count = desk.settings.calendar.zone, Count()
+    midnight = datetime.now(zone).replace(hour=0, minute=0)
+    for hour, granted, denied in tallies.by_hour(desk.db, midnight):
+        if hour.astimezone(zone).date() == midnight.date():
+            count.granted += granted
+            count.denied += denied
+    return count
+
+
 def _version(glance: Glance) -> str:
     """Without what only ticks, which would redraw the buttons under a guard's finger."""
     lasting = [without_ticks(door) for door in glance.doors]
     minutes = [(door.get("relocks_in_s") or 0) // 60 for door in glance.doors]
-    shown = (lasting, minutes, glance.newest is None, glance.hub_problem)
+    shown = (lasting, minutes, glance.newest is None, glance.hub_problem, glance.day)
     return f"{zlib.crc32(repr(shown).encode()):x}"

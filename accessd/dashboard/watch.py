@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Any
 
 from accessd.admin import standing
@@ -23,6 +24,7 @@ class Glance:
     doors: list[dict[str, Any]]
     newest: int | None  # in the log; None if that cannot be read
     hub_problem: str | None = None
+    day: date | None = None  # at midnight the day's counts change, with no event
 
 
 class Watch:
@@ -51,7 +53,7 @@ class Watch:
             # An alarm is not over because its door has fallen silent.
             if not (door["online"] or door["unacknowledged"]):
                 door["unacknowledged"] = alarms.get(door["door"], [])
-        return Glance(doors, newest, problem)
+        return Glance(doors, newest, problem, datetime.now(settings.calendar.zone).date())
 
     def _hubs_doors(self, settings: Settings) -> tuple[list[dict[str, Any]], str | None]:
         try:

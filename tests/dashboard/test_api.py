@@ -192,3 +192,23 @@ def test_page_that_is_ahead_of_the_shared_look_is_not_started_afresh(site, admin
         news = admin.get(f"/live?feed=true&after={len(site.events())}").json()
         assert not news.get("fresh") and not news.get("events")
     assert admin.get("/live?feed=true&after=999").json()["fresh"]
+
+
+def test_quiet_page_gets_the_new_days_counts_when_the_date_changes(site, admin):
+    site.set(calendar={"time_zone": "Pacific/Pago_Pago"})
+    today = datetime.now(site.settings.calendar.zone)
+    with site.desk() as desk, desk.db.transaction():
+        for hour in (0, 23):
+            log.append(desk.db, Event(today.replace(hour=hour), "front", EventType.ACCESS_DENIED))
+    first = admin.get("/live?feed=true").json()
+    assert first["today"] == {"granted": 0, "denied": 2}
+    # It is always another date there, and that day holds just one of the two.
+    site.set(calendar={"time_zone": "Pacific/Kiritimati"})
+    news = admin.get(f"/live?feed=true&seen={first['seen']}&after={first['after']}").json()
+    assert (news["today"], news["events"]) == ({"granted": 0, "denied": 1}, "")
+
+
+def test_group_for_the_doors_all_opens_every_door_as_it_does_from_the_command(site, admin):
+    admin.post("/api/groups", json={"name": "lab", "hours": "always", "doors": "All"})
+    admin.post("/api/people", json={"id": "anna", "groups": ["lab"], "pin": True})
+    assert site.json("check", "anna")[0]["reason"] is None

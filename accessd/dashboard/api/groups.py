@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 from pydantic import AfterValidator, BaseModel, Field
 
 from accessd.admin import groups
+from accessd.admin.doors import ALL
 from accessd.config.door import door_id
 from accessd.config.fields import Listed
 from accessd.core.errors import AccessdError
@@ -21,7 +22,7 @@ ROUTERS = (readers, admins)
 class Group(BaseModel, extra="forbid"):
     hours: str = Field(examples=["Mon-Fri 08:00-18:00", "always"])
     doors: Annotated[list[Annotated[str, AfterValidator(door_id)]] | None, Listed] = Field(
-        None, description="None stands for all."
+        None, description="Null or `all` stands for every door."
     )
 
 
@@ -49,7 +50,8 @@ def save_group(name: str, group: Group, desk: TheDesk) -> dict[str, Any]:
         hours = parse_hours(group.hours)
     except ValueError as error:
         raise AccessdError(f"Cannot read the hours: {error}.") from None
-    saved = groups.save(desk, unquote(name), group.doors or [], hours)
+    doors = group.doors or []
+    saved = groups.save(desk, unquote(name), [] if ALL in map(str.lower, doors) else doors, hours)
     return groups.record(saved, rights.member_counts(desk.db))
 
 
