@@ -2,12 +2,12 @@
 
 import click
 
-from accessd.cli.common import Command, config_option, json_option, open_desk, report
+from accessd.cli.common import Command, config_option, id_argument, json_option, open_desk, report
 from accessd.core.errors import AccessdError
 
 
 @click.command(cls=Command)
-@click.argument("person_id", metavar="ID")
+@id_argument
 @click.option("--at", metavar="TIME", help='As in "2027-01-06 18:30" or "Sat 9am". [default: now]')
 @click.option("--door", metavar="ID", help="At a hub: only this door.")
 @config_option

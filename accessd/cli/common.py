@@ -22,6 +22,10 @@ PATH = click.Path(path_type=Path, readable=False)
 
 
 class Command(click.Command):
+    def get_short_help_str(self, limit: int = 45) -> str:
+        """The whole first sentence: a list of commands wraps it, where click would cut it."""
+        return super().get_short_help_str(sys.maxsize)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -34,6 +38,10 @@ class Command(click.Command):
             sudo = ", or use sudo" if isinstance(error, PermissionError) else ""
             fix = f"Check the path and its permissions{sudo}."
             raise click.ClickException(f"{cause}. {fix}") from error
+
+
+class Group(Command, click.Group):
+    command_class = Command
 
 
 def _remember(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
@@ -56,6 +64,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="One JSON obj
 dry_run_option = click.option(
     "--dry-run", is_flag=True, help="Say what it would do; change nothing."
 )
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 groups_option = click.option(
     "--groups", type=PATH, metavar="FILE", help="A CSV file with the columns person and group."
 )
@@ -104,6 +113,24 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
 
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows]
+
+
+def report_table(
+    as_json: bool, records: Sequence[Mapping[str, object]], rows: Sequence[Sequence[str]]
+) -> None:
+    """The first row is the heading."""
+    heading, *lines = table(rows)
+    if records and not as_json:
+        print(heading)
+    for record, line in zip(records, lines, strict=True):
+        report(as_json, record, line)
+
+
+def confirm(question: str) -> None:
+    """Ends the command unless they agree."""
+    if not sys.stdin.isatty():
+        note("To go on without being asked, add --yes.")
+    click.confirm(printable(question), abort=True, err=True)
 
 
 def note(words: str) -> None:

@@ -12,6 +12,7 @@ from accessd.cli.common import (
     report,
 )
 from accessd.cli.site import confirmation
+from accessd.core.rights import Credential
 
 SHOWN_ONCE = "Hand it over now: it is not kept, and cannot be shown again. At the door, end with #."
 
@@ -26,7 +27,6 @@ SHOWN_ONCE = "Hand it over now: it is not kept, and cannot be shown again. At th
 def pin(person_id: str, chosen: tuple[str, ...], duress: bool, remove: bool, as_json: bool) -> None:
     """Issue a new PIN, which voids their old one."""
     from accessd.admin import check, credentials
-    from accessd.core.rights import Credential
 
     if chosen:
         raise click.UsageError("A PIN cannot be chosen. Give only the ID, and one is drawn.")
@@ -55,7 +55,6 @@ def card(person_id: str, number: str | None, remove: bool, as_json: bool) -> Non
     With no NUMBER it asks for one, so that a USB reader on this computer can type it.
     """
     from accessd.admin import credentials
-    from accessd.core.rights import Credential
 
     if remove:
         _remove(person_id, Credential.CARD, as_json)
@@ -69,11 +68,10 @@ def card(person_id: str, number: str | None, remove: bool, as_json: bool) -> Non
     confirmation(desk, person)
 
 
-def _remove(person_id: str, credential: str, as_json: bool) -> None:
+def _remove(person_id: str, kind: Credential, as_json: bool) -> None:
     from accessd.admin import check, credentials
-    from accessd.core.rights import Credential
 
-    desk, kind = open_desk(), Credential(credential)
+    desk = open_desk()
     person = desk.person(person_id)
     names = " and ".join(check.NAMES[each] for each in credentials.remove(desk, person, kind))
     words = f"{person.id}: {names} removed" if names else f"{person.id}: has no {check.NAMES[kind]}"

@@ -1,7 +1,5 @@
-"""`doctor` and `boot`: getting a real door right."""
+"""`doctor`: the checks, and the wiring test."""
 
-import difflib
-import os
 import shutil
 import sys
 import termios
@@ -19,10 +17,8 @@ from accessd.cli.common import (
     config_option,
     counted,
     json_option,
-    load_settings,
     note,
     open_desk,
-    printable,
     report,
     required_config_path,
 )
@@ -99,35 +95,3 @@ class _Terminal:
         if sys.stdin.isatty():  # a key pressed during a pulse is no answer
             termios.tcflush(sys.stdin, termios.TCIFLUSH)
         return click.confirm(question, default=None, err=True)
-
-
-@click.command(cls=Command)
-@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
-@config_option
-def boot(yes: bool) -> None:
-    """Show the boot settings that keep the relay at rest, and write them if you agree.
-
-    Run it again whenever an output's pin or level changes.
-    """
-    from accessd.hardware import boot
-
-    hardware = load_settings().hardware
-    if hardware.simulated:
-        click.echo("A simulated door needs no boot settings.")
-        return
-    if not (changes := boot.changes(hardware)):
-        click.echo("The boot settings are in place.")
-        return
-    for path, text in changes.items():
-        old, new = boot.read(path).splitlines(), text.splitlines()
-        lines = difflib.unified_diff(old, new, str(path), str(path), lineterm="", n=1)
-        click.echo(printable("\n".join(lines)))
-    if not os.access(boot.CONFIG, os.W_OK):
-        raise AccessdError("Nothing was changed. To write these, run it with sudo.")
-    if not yes and not (sys.stdin.isatty() and click.confirm("Write these changes?", default=True)):
-        raise AccessdError(
-            "The boot settings were not changed. `sudo accessd boot --yes` writes these."
-        )
-    for path, text in changes.items():
-        boot.write(path, text)
-    click.echo("Written. They are in force after a reboot.")

@@ -8,6 +8,7 @@ import click
 
 from accessd.cli.common import (
     Command,
+    Group,
     comma_separated,
     config_option,
     json_option,
@@ -31,7 +32,7 @@ SENSED = {
 SWITCHES = ("tamper", "fire")
 
 
-@click.group()
+@click.group(cls=Group)
 def door() -> None:
     """Work a running door, or a hub's doors: status, unlock, lockdown and more."""
 
@@ -42,7 +43,7 @@ doors_option = click.option(
 
 
 def _plain_command(name: str, summary: str) -> None:
-    @door.command(name, cls=Command, help=summary)
+    @door.command(name, help=summary)
     @doors_option
     @config_option
     @json_option
@@ -57,7 +58,7 @@ _plain_command("release", "Lock, ending any lockdown, hold-open or free entry.")
 _plain_command("acknowledge", "Silence the alarms. Each clears once its cause is over.")
 
 
-@door.command("hold-open", cls=Command)
+@door.command("hold-open")
 @click.option(
     "--for", "length", default="1h", show_default=True, metavar="TIME", help="As in 90s, 20m or 2h."
 )

@@ -14,6 +14,7 @@ import click
 from accessd.cli.common import (
     PATH,
     Command,
+    Group,
     comma_separated,
     config_option,
     counted,
@@ -121,12 +122,12 @@ def report_event(event: Event, as_json: bool, zone: tzinfo, *, is_site: bool = F
         )
 
 
-@click.group()
+@click.group(cls=Group)
 def audit() -> None:
     """Check that the log has not been tampered with."""
 
 
-@audit.command(cls=Command)
+@audit.command()
 @click.option(
     "--head",
     "heads",

@@ -5,26 +5,26 @@ from typing import TYPE_CHECKING
 import click
 
 from accessd.cli.common import (
-    Command,
+    Group,
     comma_separated,
     config_option,
     json_option,
     note,
     open_desk,
     report,
-    table,
+    report_table,
 )
 
 if TYPE_CHECKING:
-    from accessd.core.rights import Group
+    from accessd.core.rights import Group as AccessGroup
 
 
-@click.group()
+@click.group(cls=Group)
 def groups() -> None:
     """Set which doors people may pass, and when."""
 
 
-@groups.command("list", cls=Command)
+@groups.command("list")
 @config_option
 @json_option
 def list_groups(as_json: bool) -> None:
@@ -35,7 +35,7 @@ def list_groups(as_json: bool) -> None:
     _report(rights.groups(db), rights.member_counts(db), as_json)
 
 
-@groups.command("set", cls=Command)
+@groups.command("set")
 @click.argument("name")
 @click.option("--hours", metavar="HOURS", help='As in "Mon-Fri 08:00-18:00, Sat 9am-1pm"; always.')
 @click.option("--doors", "--door", multiple=True, metavar="A,B", help="Their IDs. [default: all]")
@@ -62,7 +62,7 @@ def set_group(name: str, hours: str | None, doors: tuple[str, ...], as_json: boo
         note(caveat)
 
 
-@groups.command(cls=Command)
+@groups.command()
 @click.argument("name")
 @config_option
 @json_option
@@ -74,15 +74,11 @@ def remove(name: str, as_json: bool) -> None:
     report(as_json, {"name": group.name, "removed": True}, f"{group.name}: removed")
 
 
-def _report(groups: "list[Group]", members: dict[int, int], as_json: bool) -> None:
+def _report(groups: "list[AccessGroup]", members: dict[int, int], as_json: bool) -> None:
     from accessd.admin.groups import record
 
     records = [record(group, members) for group in groups]
     cells = [
         (r["name"], str(r["members"]), ",".join(r["doors"] or ["all"]), r["hours"]) for r in records
     ]
-    heading, *rows = table([("NAME", "MEMBERS", "DOORS", "HOURS"), *cells])
-    if not as_json:
-        print(heading)
-    for each, row in zip(records, rows, strict=True):
-        report(as_json, each, row)
+    report_table(as_json, records, [("NAME", "MEMBERS", "DOORS", "HOURS"), *cells])

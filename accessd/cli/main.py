@@ -3,8 +3,10 @@
 import click
 
 from accessd.cli import (
+    accounts,
     backup,
     bench,
+    boot,
     check,
     credentials,
     dashboard,
@@ -45,16 +47,16 @@ for subcommand in (
 ):
     people.people.add_command(subcommand)
 for command in (
+    accounts.operators,
+    accounts.tokens,
     backup.backup,
     backup.restore,
     bench.bench,
+    boot.boot,
     check.check,
     check.clock,
     dashboard.dashboard,
-    dashboard.operators,
-    dashboard.tokens,
     demo.demo,
-    doctor.boot,
     doctor.doctor,
     door.door,
     door.simulate,

@@ -8,6 +8,7 @@ import click
 from accessd.cli.common import (
     PATH,
     Command,
+    Group,
     config_option,
     config_path,
     counted,
@@ -22,12 +23,12 @@ from accessd.cli.common import (
 )
 
 
-@click.group()
+@click.group(cls=Group)
 def models() -> None:
     """Get the ONNX models."""
 
 
-@models.command(cls=Command)
+@models.command()
 @click.option("--from", "source", type=PATH, metavar="DIR", help="Copy them from this folder.")
 @config_option
 @json_option
@@ -53,12 +54,12 @@ def fetch(source: Path | None, as_json: bool) -> None:
         report(as_json, record, f"{record['file']}: {record['result']}, checksum correct")
 
 
-@click.group()
+@click.group(cls=Group)
 def train() -> None:
     """Train the engine that needs no download."""
 
 
-@train.command(cls=Command)
+@train.command()
 @click.argument("folder", metavar="[DIR]", type=PATH, required=False)
 @click.option("--triplet", is_flag=True, help="Also learn a projection with triplet loss.")
 @config_option

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from accessd.cli.common import (
-    Command,
+    Group,
     comma_separated,
     config_option,
     id_argument,
@@ -14,8 +14,9 @@ from accessd.cli.common import (
     note,
     open_desk,
     report,
-    table,
+    report_table,
 )
+from accessd.cli.credentials import SHOWN_ONCE
 from accessd.cli.site import confirmation
 from accessd.core.people import Person, Status
 
@@ -41,12 +42,12 @@ def terms_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-@click.group()
+@click.group(cls=Group)
 def people() -> None:
     """Import, change and erase people; their PINs and cards."""
 
 
-@people.command("list", cls=Command)
+@people.command("list")
 @config_option
 @json_option
 def list_people(as_json: bool) -> None:
@@ -64,14 +65,10 @@ def list_people(as_json: bool) -> None:
         summary(each, [g.name for g in roster.groups_of(each)], counts.get(each.person.key, 0))
         for each in holders
     ]
-    heading, *rows = table([_HEADING, *map(_row, holders, records)])
-    if not as_json:
-        print(heading)
-    for record, row in zip(records, rows, strict=True):
-        report(as_json, record, row)
+    report_table(as_json, records, [_HEADING, *map(_row, holders, records)])
 
 
-@people.command(cls=Command)
+@people.command()
 @id_argument
 @terms_options
 @click.option("--pin", is_flag=True, help="Also issue a PIN.")
@@ -80,7 +77,6 @@ def list_people(as_json: bool) -> None:
 def add(person_id: str, pin: bool, as_json: bool, **terms: Any) -> None:
     """Add someone with no face, such as a visitor or a colleague who declined."""
     from accessd.admin import credentials, rights
-    from accessd.cli.credentials import SHOWN_ONCE
 
     desk = open_desk()
     with desk.db.transaction():
@@ -90,7 +86,7 @@ def add(person_id: str, pin: bool, as_json: bool, **terms: Any) -> None:
     note(SHOWN_ONCE if pin else "They need a credential: `people pin`, `people card` or `enroll`.")
 
 
-@people.command("set", cls=Command)
+@people.command("set")
 @id_argument
 @terms_options
 @config_option
@@ -106,7 +102,7 @@ def set_terms(person_id: str, as_json: bool, **terms: Any) -> None:
 
 
 def _status_command(name: str, status: Status, summary: str) -> None:
-    @people.command(name, cls=Command, help=summary)
+    @people.command(name, help=summary)
     @id_argument
     @config_option
     @json_option

@@ -1,6 +1,5 @@
 """`people show`, `export`, `withdraw` and `erase`, and `purge`."""
 
-import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime, tzinfo
@@ -13,13 +12,14 @@ from accessd.cli.common import (
     PATH,
     Command,
     config_option,
+    confirm,
     counted,
     id_argument,
     json_option,
     note,
     open_desk,
-    printable,
     report,
+    yes_option,
 )
 from accessd.cli.site import confirmation
 from accessd.core.errors import AccessdError
@@ -120,7 +120,7 @@ def withdraw(person_id: str, as_json: bool) -> None:
 
 @click.command(cls=Command)
 @id_argument
-@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@yes_option
 @config_option
 @json_option
 def erase(person_id: str, yes: bool, as_json: bool) -> None:
@@ -135,11 +135,9 @@ def erase(person_id: str, yes: bool, as_json: bool) -> None:
     except ErasedError:
         pass
     else:
-        learnt, question = erasure.is_learnt(desk, person), f"Erase {person.id} ({person.name})?"
+        learnt = erasure.is_learnt(desk, person)
         if not yes:
-            if not sys.stdin.isatty():
-                note("To erase without being asked, add --yes.")
-            click.confirm(f"{printable(question)} It cannot be undone.", abort=True, err=True)
+            confirm(f"Erase {person.id} ({person.name})? It cannot be undone.")
     _report_receipt(person_id, erasure.erase(desk, person_id), desk.settings.calendar.zone, as_json)
     if person:
         confirmation(desk, person)

@@ -1,22 +1,25 @@
 """`hub`, `doors`, `pair` and `unpair`: several doors as one site."""
 
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from accessd.cli.common import (
     Command,
+    Group,
     config_option,
+    confirm,
     counted,
     json_option,
     load_settings,
     note,
     open_desk,
     report,
-    table,
+    report_table,
+    yes_option,
 )
 from accessd.core.errors import AccessdError
 
@@ -43,12 +46,12 @@ def hub() -> None:
         service.run(load_settings())
 
 
-@click.group()
+@click.group(cls=Group)
 def doors() -> None:
     """At a hub: pair, list and remove its doors."""
 
 
-@doors.command(cls=Command)
+@doors.command()
 @door_argument
 @click.option("--user", metavar="NAME", help="Its mqtt.username, for the ACL. [default: DOOR]")
 @click.option("--again", is_flag=True, help="For a door that is paired, such as on a new Pi.")
@@ -64,7 +67,7 @@ def add(door_id: str, user: str | None, again: bool, as_json: bool) -> None:
     note("It works once. If the broker has an ACL, first renew that from `accessd doors acl`.")
 
 
-@doors.command("list", cls=Command)
+@doors.command("list")
 @config_option
 @json_option
 def list_doors(as_json: bool) -> None:
@@ -81,21 +84,18 @@ def list_doors(as_json: bool) -> None:
         | {"paired": door.id in paired, "engine": door.standing.profile.get("engine")}
         for door in known
     ]
-    heading, *rows = table([("DOOR", "STATE", "PEOPLE"), *(_row(desk, each) for each in records)])
-    if records and not as_json:
-        print(heading)
-    for record, row in zip(records, rows, strict=True):
-        report(as_json, record, row)
+    rows = [_row(desk, each) for each in records]
+    report_table(as_json, records, [("DOOR", "STATE", "PEOPLE"), *rows])
     for each in found:
         if each.get("site_problem"):
             note(each["site_problem"])
-    if problem or not records:
-        note(problem if records and problem else "There is no door yet. Use `accessd doors add`.")
+    if not records:
+        note("There is no door yet. Use `accessd doors add`.")
+    elif problem:
+        note(problem)
 
 
 def _row(desk: "Desk", record: Mapping[str, Any]) -> list[str]:
-    from datetime import datetime
-
     if not record["paired"]:
         return [record["door"], "not paired yet", "-"]
     state = "online" if record["online"] else "offline"
@@ -111,7 +111,7 @@ def arrears_in_words(status: Mapping[str, Any]) -> str | None:
     return None if status["in_step"] else "behind"
 
 
-@doors.command(cls=Command)
+@doors.command()
 @door_argument
 @config_option
 @json_option
@@ -125,7 +125,7 @@ def remove(door_id: str, as_json: bool) -> None:
         note(REMOVED)
 
 
-@doors.command(cls=Command)
+@doors.command()
 @click.option("--home-assistant", "assistant", metavar="USER", help="Also its login's topics.")
 @config_option
 @json_option
@@ -160,7 +160,7 @@ def pair(code: tuple[str, ...], replace: bool, as_json: bool) -> None:
 
 
 @click.command(cls=Command)
-@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@yes_option
 @config_option
 @json_option
 def unpair(yes: bool, as_json: bool) -> None:
@@ -169,11 +169,7 @@ def unpair(yes: bool, as_json: bool) -> None:
 
     desk = open_desk()
     if not yes:
-        if not sys.stdin.isatty():
-            note("To unpair without being asked, add --yes.")
-        click.confirm(
-            "Revocations will no longer reach this door. Unpair it?", abort=True, err=True
-        )
+        confirm("Revocations will no longer reach this door. Unpair it?")
     unpair(desk)
     door_id = desk.settings.door.id
     report(as_json, {"door": door_id, "paired": False}, f"{door_id} is on its own.")
