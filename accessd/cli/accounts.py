@@ -33,7 +33,10 @@ def _roles(kind: Kind) -> "click.Choice[str]":
 @config_option
 @json_option
 def add_operator(name: str, role: str, as_json: bool) -> None:
-    """Add one. It asks for the password or, with no terminal, reads a line of standard input."""
+    """Add an operator.
+
+    It asks for the password or, with no terminal, reads a line of standard input.
+    """
     from accessd.admin import accounts
 
     _report(accounts.add_operator(open_desk(), name, Role(role), _password()), as_json)
@@ -46,7 +49,7 @@ def add_operator(name: str, role: str, as_json: bool) -> None:
 @config_option
 @json_option
 def set_operator(name: str, role: str | None, password: bool, as_json: bool) -> None:
-    """Change one's role or password, and end their sessions."""
+    """Change an operator's role or password, and end their sessions."""
     from accessd.admin import accounts
 
     if not (role or password):
@@ -61,7 +64,7 @@ def set_operator(name: str, role: str | None, password: bool, as_json: bool) -> 
 @config_option
 @json_option
 def add_token(name: str, role: str, as_json: bool) -> None:
-    """Make one. The role hr can keep people, and can neither read the log nor work a door."""
+    """Make a token. The role hr keeps people, and can neither read the log nor work a door."""
     from accessd.admin import accounts
 
     account, token = accounts.add_token(open_desk(), name, Role(role))
@@ -70,7 +73,7 @@ def add_token(name: str, role: str, as_json: bool) -> None:
 
 
 def _list_and_remove(group: click.Group, kind: Kind) -> None:
-    @group.command("list", help="List them, with their roles.")
+    @group.command("list", help=f"List the {kind}s, with their roles.")
     @config_option
     @json_option
     def list_them(as_json: bool) -> None:
@@ -81,7 +84,7 @@ def _list_and_remove(group: click.Group, kind: Kind) -> None:
         if not found:
             note(f"There are none. `accessd {kind}s add` makes one.")
 
-    @group.command("remove", help="Remove one. It stops working at once.")
+    @group.command("remove", help=f"Remove the {kind} NAME, with effect at once.")
     @click.argument("name")
     @config_option
     @json_option

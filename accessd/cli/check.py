@@ -9,7 +9,7 @@ from accessd.core.errors import AccessdError
 @click.command(cls=Command)
 @id_argument
 @click.option("--at", metavar="TIME", help='As in "2027-01-06 18:30" or "Sat 9am". [default: now]')
-@click.option("--door", metavar="ID", help="At a hub: only this door.")
+@click.option("--door", metavar="DOOR", help="At a hub: only this door.")
 @config_option
 @json_option
 def check(person_id: str, at: str | None, door: str | None, as_json: bool) -> None:

@@ -31,7 +31,9 @@ class DashboardGroup(Group):
 
 
 @click.group(cls=DashboardGroup, invoke_without_command=True)
-@click.option("--port", type=click.IntRange(0, 65535), help="[default: dashboard.port, or 8080]")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="[default: dashboard.port, or 8080]"
+)
 @config_option
 def dashboard(port: int | None) -> None:
     """Serve the web application, until stopped."""

@@ -38,7 +38,12 @@ def door() -> None:
 
 
 doors_option = click.option(
-    "--door", "doors", multiple=True, metavar="A,B", help="At a hub: which doors, or `all`."
+    "--door",
+    "--doors",
+    "doors",
+    multiple=True,
+    metavar="A,B",
+    help="At a hub: which doors, or `all`.",
 )
 
 
@@ -60,7 +65,12 @@ _plain_command("acknowledge", "Silence the alarms. Each clears once its cause is
 
 @door.command("hold-open")
 @click.option(
-    "--for", "length", default="1h", show_default=True, metavar="TIME", help="As in 90s, 20m or 2h."
+    "--for",
+    "length",
+    default="1h",
+    show_default=True,
+    metavar="LENGTH",
+    help="As in 90s, 20m or 2h.",
 )
 @doors_option
 @config_option

@@ -39,7 +39,7 @@ SUMMED_UP = {
 
 @click.command(cls=Command)
 @id_argument
-@click.argument("photos", metavar="PHOTO...", nargs=-1, type=PATH)
+@click.argument("photos", metavar="[PHOTO]...", nargs=-1, type=PATH)
 @click.option("--from-camera", is_flag=True, help="Take the photos at the running door.")
 @click.option("--name", help="The name to show. [default: the present one, or the ID]")
 @click.option(

@@ -73,7 +73,9 @@ def _rate(text: str) -> float:
 @click.option("--fpir", type=_rate, metavar="RATE", help="To compare them at. [default: 1%]")
 @groups_option
 @click.option("--pairs", type=PATH, metavar="FILE", help="Also score a list in LFW's pairs format.")
-@click.option("--report", "page", type=PATH, metavar="FILE", help="Write an HTML page with charts.")
+@click.option(
+    "-o", "--report", "page", type=PATH, metavar="FILE", help="Write an HTML page with charts."
+)
 @click.option(
     "--costs",
     type=(COST, COST),

@@ -37,7 +37,7 @@ Entries = Iterable[tuple[int, Event]]
 
 @click.command(cls=Command)
 @click.option("--person", "person_id", metavar="ID", help="Only those that name this person.")
-@click.option("--door", metavar="ID", help="Only this door's.")
+@click.option("--door", metavar="DOOR", help="Only this door's.")
 @click.option("--type", "types", multiple=True, metavar="A,B", help="As in access.denied or alarm.")
 @click.option("--from", "--since", "since", metavar="TIME", help="From this day or time.")
 @click.option("--until", metavar="TIME", help="To the end of this day, or to this time.")
@@ -68,6 +68,8 @@ def events(
 
     if as_csv and (as_json or follow):
         raise click.UsageError("--csv goes with neither --json nor --follow.")
+    if "," in (asked["door"] or ""):  # a list, as `door` takes, would just match nothing
+        raise click.UsageError("Give --door one door, or leave it out for all of them.")
     desk = open_desk()
     wanted = history.question(desk, types=comma_separated(types), **asked)
     last = FOLLOW_LAST if follow and last is None else last

@@ -37,8 +37,16 @@ def list_groups(as_json: bool) -> None:
 
 @groups.command("set")
 @click.argument("name")
-@click.option("--hours", metavar="HOURS", help='As in "Mon-Fri 08:00-18:00, Sat 9am-1pm"; always.')
-@click.option("--doors", "--door", multiple=True, metavar="A,B", help="Their IDs. [default: all]")
+@click.option(
+    "--hours", metavar="HOURS", help='As in "Mon-Fri 08:00-18:00, Sat 9am-1pm", or `always`.'
+)
+@click.option(
+    "--doors",
+    "--door",
+    multiple=True,
+    metavar="A,B",
+    help="Their IDs, or `all`. [default: as they are; all for a new group]",
+)
 @config_option
 @json_option
 def set_group(name: str, hours: str | None, doors: tuple[str, ...], as_json: bool) -> None:

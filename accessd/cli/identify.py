@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=Command)
-@click.argument("images", metavar="IMAGE...", nargs=-1, required=True, type=PATH)
+@click.argument("photos", metavar="PHOTO...", nargs=-1, required=True, type=PATH)
 @config_option
 @json_option
-def identify(images: tuple[Path, ...], as_json: bool) -> None:
-    """Say who the door takes each still for.
+def identify(photos: tuple[Path, ...], as_json: bool) -> None:
+    """Say who the door takes each photo for.
 
     The door's gates and threshold apply, but not its liveness check. Nothing is logged.
     """
@@ -27,7 +27,7 @@ def identify(images: tuple[Path, ...], as_json: bool) -> None:
 
     desk, unreadable = open_desk(), False
     identifier = Identifier(desk.settings.rules(), desk.db, _pipeline(desk), desk.now())
-    for file in images:
+    for file in photos:
         found = identifier.identify_file(file)
         evidence, person = found.evidence, found.person
         record = {

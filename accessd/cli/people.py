@@ -126,7 +126,9 @@ def _status_command(name: str, status: Status, summary: str) -> None:
 
 
 _status_command("suspend", Status.SUSPENDED, "Shut someone out for a while.")
-_status_command("revoke", Status.REVOKED, "Shut someone out. A running door obeys within a second.")
+_status_command(
+    "revoke", Status.REVOKED, "Shut out someone who has left. A running door obeys within a second."
+)
 _status_command(
     "reinstate", Status.ACTIVE, "Undo a suspension or revocation, or free an erased ID."
 )

@@ -80,3 +80,7 @@ def test_missing_or_wrong_model_is_named_with_its_fix(site, tmp_path, monkeypatc
 def test_help_loads_no_heavy_library():
     check = "import sys, accessd.cli.main; print({'numpy', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
+
+
+def test_events_refuses_a_list_of_doors_and_does_not_print_an_empty_log(site):
+    assert "one door" in site.cli("events", "--door", "front,back", status=2).stderr
