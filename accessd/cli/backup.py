@@ -20,6 +20,7 @@ from accessd.cli.common import (
     note,
     open_desk,
     report,
+    waiting,
 )
 
 if TYPE_CHECKING:
@@ -69,7 +70,9 @@ def backup(file: Path, passphrase_file: TextIO | None, as_json: bool) -> None:
     from accessd.admin.backup import check_destination, make
 
     check_destination(desk := open_desk(), file)
-    made = make(desk, file, _passphrase(passphrase_file, twice=True))
+    passphrase = _passphrase(passphrase_file, twice=True)
+    with waiting("Backing up"):
+        made = make(desk, file, passphrase)
     words = (
         f"{file}: {_in_words(made, desk.settings.calendar.zone)}\n  Head of its log: {made.head}"
     )
@@ -99,9 +102,9 @@ def restore(
 
     settings = load_settings()
     archive.check(file)
-    done = restore(
-        settings, file, _passphrase(passphrase_file), comma_separated(faces), dry_run=dry_run
-    )
+    passphrase = _passphrase(passphrase_file)
+    with waiting("Trying it" if dry_run else "Restoring"):
+        done = restore(settings, file, passphrase, comma_separated(faces), dry_run=dry_run)
     what = "Dry run, so nothing has changed. It would restore" if dry_run else "Restored"
     role = settings.role
     where = f"onto a blank {role}" if done.onto_blank else f"over this {role}'s newer database"

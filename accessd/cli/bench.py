@@ -11,6 +11,7 @@ from accessd.cli.common import (
     counted,
     json_option,
     load_settings,
+    note,
     report,
     table,
 )
@@ -58,6 +59,7 @@ def bench(people: int | None, as_json: bool) -> None:
     else:
         rig, camera = Rig.built_in(), CameraSettings(source="0")
     people, threads = people or DEFAULT_PEOPLE, rig.settings.threads
+    note("Timing each stage.")  # a moving bar would be timed too
     stages = time_stages(rig, camera.width, camera.height, people)
     clear_s, usual_s = map(stages.to_unlock_s, (EARLY_FRAMES, FRAMES_PER_JUDGEMENT))
     forms = {model.name: form for model, form in rig.runtime.forms.items()}

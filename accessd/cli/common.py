@@ -1,11 +1,12 @@
 """What commands share: their options, their output, and errors without a traceback."""
 
+import errno
 import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,6 +15,8 @@ import click
 from accessd.core.errors import AccessdError
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from accessd.admin.desk import Desk
     from accessd.config.settings import Settings
 
@@ -37,6 +40,8 @@ class Command(click.Command):
             cause = f"{error.filename}: {error.strerror}" if error.filename else error
             sudo = ", or use sudo" if isinstance(error, PermissionError) else ""
             fix = f"Check the path and its permissions{sudo}."
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                fix = "Free some space, or write to another disk."
             raise click.ClickException(f"{cause}. {fix}") from error
 
 
@@ -147,12 +152,27 @@ def progress(items: Iterable[T], description: str, total: int | None = None) -> 
     if not sys.stderr.isatty():
         yield from items
         return
+    with _bar() as bar:
+        yield from bar.track(items, total, description=description)
+
+
+@contextmanager
+def waiting(description: str) -> Iterator[None]:
+    """For work that cannot be counted."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    with _bar() as bar:
+        bar.add_task(description, total=None)
+        yield
+
+
+def _bar() -> "Progress":
     from rich.console import Console
     from rich.progress import Progress
 
     console = Console(stderr=True, soft_wrap=True)
-    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        yield from bar.track(items, total, description=description)
+    return Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty())
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -61,7 +61,10 @@ def certificate(addresses: tuple[str, ...], as_json: bool) -> None:
         raise click.UsageError("Give only IP addresses. Names go in dashboard.hosts.") from None
     digest, file = certificate.make(settings, parsed), certificate.path(settings.state_dir)
     report(as_json, {"file": str(file), "sha256": digest}, f"Wrote {file}.\nSHA-256: {digest}")
+    if settings.dashboard.cert_file not in (None, file):
+        note("To use it, first take dashboard.cert_file and key_file out of the settings.")
+    where = settings.dashboard.listen or "every address"
     note(
-        "Restart the dashboard. It then answers on every address, by https. Browsers will warn "
+        f"Restart the dashboard. It then answers on {where}, by https. Browsers will warn "
         "once: go on only if they show that SHA-256."
     )

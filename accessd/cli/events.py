@@ -22,6 +22,7 @@ from accessd.cli.common import (
     note,
     open_desk,
     report,
+    waiting,
 )
 from accessd.core.events import Event
 
@@ -143,7 +144,8 @@ def verify(heads: tuple[str, ...], as_json: bool) -> None:
     """Find any entry that has been edited, removed or moved."""
     from accessd.admin.audit import verify
 
-    found = verify(open_desk().db, heads)
+    with waiting("Checking the log"):
+        found = verify(open_desk().db, heads)
     verdict = "FAILS its check" if found.findings else "is whole"
     lines = [f"The log {verdict}: {counted(found.entries, 'entry', 'entries')}.", *found.findings]
     if found.purged_through:

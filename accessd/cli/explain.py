@@ -16,6 +16,7 @@ from accessd.cli.common import (
     open_desk,
     report,
     table,
+    waiting,
 )
 from accessd.cli.pages import check_file, check_page
 from accessd.core.errors import AccessdError
@@ -75,7 +76,8 @@ def map_people(page: Path, sheet: Path | None, as_json: bool) -> None:
     from accessd.recognition.pipeline import Pipeline
 
     desk = open_desk()
-    drawn = gallery_map.draw(desk, Pipeline(desk.settings, desk.db))
+    with waiting("Drawing"):
+        drawn = gallery_map.draw(desk, Pipeline(desk.settings, desk.db))
     _write(desk, page, views.gallery_map(desk.db, drawn).encode(errors="replace"))
     if sheet:
         _write(desk, sheet, drawn.as_csv())

@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from accessd.cli.common import PATH, Command, config_option, json_option, note, open_desk, report
+from accessd.cli.common import (
+    PATH,
+    Command,
+    config_option,
+    json_option,
+    note,
+    open_desk,
+    report,
+    waiting,
+)
 from accessd.cli.events import report_event
 from accessd.core.events import Reason
 
@@ -64,9 +73,10 @@ def replay(source: Path, as_json: bool) -> None:
 
     desk, quiet = open_desk(), True
     zone = desk.settings.calendar.zone
-    for event in replay(source, desk.settings, desk.db, _pipeline(desk), desk.now()):
-        report_event(event, as_json, zone)
-        quiet = False
+    with waiting("Playing"):
+        for event in replay(source, desk.settings, desk.db, _pipeline(desk), desk.now()):
+            report_event(event, as_json, zone)
+            quiet = False
     if quiet:
         recognition = desk.settings.recognition
         note(

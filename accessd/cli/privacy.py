@@ -19,6 +19,7 @@ from accessd.cli.common import (
     note,
     open_desk,
     report,
+    waiting,
     yes_option,
 )
 from accessd.cli.site import confirmation
@@ -172,7 +173,8 @@ def purge(tampered: bool, as_json: bool) -> None:
     """Erase the faces, events and snapshots whose time is up. A running door does it hourly."""
     from accessd.admin import retention
 
-    done = retention.purge(open_desk(), tampered=tampered)
+    with waiting("Purging"):
+        done = retention.purge(open_desk(), tampered=tampered)
     faces = counted(done.faces, "person's face", "people's faces")
     words = f"{faces}, {counted(done.events, 'event')} and {counted(done.snapshots, 'snapshot')}"
     report(as_json, asdict(done), f"Purged {words}.")

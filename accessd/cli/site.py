@@ -19,6 +19,7 @@ from accessd.cli.common import (
     open_desk,
     report,
     report_table,
+    waiting,
     yes_option,
 )
 from accessd.core.errors import AccessdError
@@ -150,7 +151,8 @@ def pair(code: tuple[str, ...], replace: bool, as_json: bool) -> None:
     from accessd.messaging import control
     from accessd.sync.pairing import pair
 
-    pair(desk := open_desk(), "".join(code), replace=replace)
+    with waiting("Waiting for the hub"):
+        pair(desk := open_desk(), "".join(code), replace=replace)
     door_id = desk.settings.door.id
     words = f"{door_id} is paired. While it runs, it follows the hub: change people there."
     report(as_json, {"door": door_id, "paired": True}, words)

@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -7,6 +9,7 @@ from datetime import datetime
 import pytest
 from click.testing import CliRunner
 
+from accessd.cli.common import Command
 from accessd.cli.main import main
 from accessd.config.loading import load
 from tests.support import ACCESSD, ORL, face, write_frames
@@ -84,3 +87,25 @@ def test_help_loads_no_heavy_library():
 
 def test_events_refuses_a_list_of_doors_and_does_not_print_an_empty_log(site):
     assert "one door" in site.cli("events", "--door", "front,back", status=2).stderr
+
+
+def test_full_disk_is_not_blamed_on_permissions():
+    def write():
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    assert "Free some space" in CliRunner().invoke(Command("write", callback=write)).stderr
+
+
+def test_new_certificate_says_when_the_settings_name_another(site):
+    site.set(dashboard={"cert_file": "own.pem"})
+    assert "dashboard.cert_file" in site.cli("dashboard", "certificate").stderr
+
+
+def test_long_wait_is_shown_on_a_terminal_and_stays_out_of_the_json(site):
+    screen, terminal = os.openpty()
+    command = [ACCESSD, "-c", site.config, "audit", "verify", "--json"]
+    output = subprocess.check_output(command, stderr=terminal, env=os.environ | {"TERM": "xterm"})
+    os.close(terminal)
+    with open(screen, "rb") as shown:
+        assert b"Checking the log" in shown.read1()
+    assert json.loads(output)["whole"]
