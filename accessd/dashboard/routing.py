@@ -18,7 +18,7 @@ from accessd.dashboard.sessions import Caller
 from accessd.dashboard.site import Site
 from accessd.store.site import is_paired
 
-PHOTO_BYTES = 100_000_000
+UPLOADS: dict[str, Any] = {"max_body_size": 100_000_000, "form_limits": {"max_files": 20}}
 WAYS_IN: list[dict[str, list[str]]] = [{"token": []}, {"cookie": []}]
 
 

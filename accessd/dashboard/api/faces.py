@@ -16,7 +16,7 @@ from accessd.admin.desk import Desk
 from accessd.core.errors import AccessdError, NotFoundError
 from accessd.core.roles import Permit
 from accessd.dashboard.jobs import Job
-from accessd.dashboard.routing import PHOTO_BYTES, TheCaller, TheDesk, ThePerson, TheSite, router
+from accessd.dashboard.routing import UPLOADS, TheCaller, TheDesk, ThePerson, TheSite, router
 from accessd.dashboard.site import Site
 from accessd.dashboard.words import without_commands
 from accessd.store import faces
@@ -24,7 +24,6 @@ from accessd.store import faces
 if TYPE_CHECKING:
     from accessd.admin.enrolment import Enroller, Outcome
 
-UPLOADS: dict[str, Any] = {"max_body_size": PHOTO_BYTES, "form_limits": {"max_files": 20}}
 readers, managers = router(Permit.READ_PEOPLE), router(Permit.MANAGE_PEOPLE, **UPLOADS)
 admins = router(Permit.MANAGE_SITE, **UPLOADS)
 ROUTERS = (readers, managers, admins)

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from accessd.core.errors import AccessdError
 from accessd.core.roles import Permit
-from accessd.dashboard.api.faces import UPLOADS, told
+from accessd.dashboard.api.faces import told
 from accessd.dashboard.jobs import Job
-from accessd.dashboard.routing import TheCaller, TheSite, router
+from accessd.dashboard.routing import UPLOADS, TheCaller, TheSite, router
 from accessd.dashboard.words import without_commands
 
 managers = router(Permit.MANAGE_PEOPLE, **UPLOADS)

@@ -8,8 +8,7 @@ from fastapi import Response, UploadFile
 from accessd.admin.desk import Desk
 from accessd.core.people import Person
 from accessd.core.roles import Permit
-from accessd.dashboard.api.faces import UPLOADS
-from accessd.dashboard.routing import TheDesk, TheSite, attachment, router
+from accessd.dashboard.routing import UPLOADS, TheDesk, TheSite, attachment, router
 from accessd.dashboard.site import Site
 from accessd.dashboard.words import without_commands
 
