@@ -212,3 +212,9 @@ def test_group_for_the_doors_all_opens_every_door_as_it_does_from_the_command(si
     admin.post("/api/groups", json={"name": "lab", "hours": "always", "doors": "All"})
     admin.post("/api/people", json={"id": "anna", "groups": ["lab"], "pin": True})
     assert site.json("check", "anna")[0]["reason"] is None
+
+
+def test_refusal_names_no_option_of_the_command_line(admin):
+    admin.post("/api/people", json={"id": "anna"})
+    detail = admin.post("/api/people/anna/pin", json={"duress": True}).json()["detail"]
+    assert detail == "They have no usual PIN. Issue that first."

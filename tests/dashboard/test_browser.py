@@ -169,6 +169,25 @@ def test_spreadsheet_is_previewed_and_imported(site, web, page, tmp_path):
     assert [each["faces"] for each in site.people().values()] == [2, 0]
 
 
+def test_failed_request_is_not_shown_as_a_check_under_way_or_a_whole_import(site, web, page):
+    site.cli("people", "add", "anna")
+    sign_in(page, f"{web.address}/people/anna")
+    page.route("**/api/photos/check", lambda route: route.abort())
+    page.set_input_files("#files", ORL["s5"][0])
+    expect(page.locator("#enrol .error")).to_contain_text("did not answer")
+    assert page.locator("#shots li").count() == 0
+    page.goto(f"{web.address}/import")
+    sheet = {"name": "staff.csv", "mimeType": "text/csv", "buffer": b"id,name\n7,Bo\n"}
+    page.set_input_files("#sheet", sheet)
+    press(page, "Preview")
+    expect(page.locator("#run")).to_be_enabled()
+    row = {"row": 2, "id": "7", "result": "added", "refusals": []}
+    stopped = {"finished": True, "error": "It failed.", "outcomes": [row], "messages": []}
+    page.route("**/api/jobs/*", lambda route: route.fulfill(json=stopped))
+    press(page, "Import")
+    expect(page.locator("#results h2")).to_contain_text("Only these rows")
+
+
 def test_staff_sign_in_by_face_download_their_data_and_withdraw(site, web, page):
     site.enrol("s5", "s6")
     pin, colleagues = site.pin("s5"), site.pin("s6")

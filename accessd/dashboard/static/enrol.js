@@ -12,7 +12,10 @@ async function add(photo) {
   const verdict = element("small", {}, "Checking…");
   const row = element("li", {}, element("span", {}, photo.name, verdict));
   $("#shots").append(row);
-  const check = await call("POST", "/api/photos/check", multipart([["photo", photo]]));
+  const check = await call("POST", "/api/photos/check", multipart([["photo", photo]])).catch((error) => {
+    row.remove();
+    throw error;
+  });
   verdict.textContent = check.message ?? "";
   const badge = { className: `badge ${check.usable ? "granted" : "denied"}` };
   const onclick = () => {

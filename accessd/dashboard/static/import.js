@@ -48,10 +48,11 @@ function row(outcome) {
   return element("li", {}, element("span", {}, who, said), ...pin, badge(outcome.result));
 }
 
-function report({ outcomes, messages }, isPreview) {
+function report({ outcomes, messages, finished, error }, isPreview) {
   const groups = Object.keys(RESULTS).map((result) => outcomes.filter((each) => each.result === result));
   const counts = groups.filter((group) => group.length).map((group) => badge(group[0].result, group.length));
-  progress(isPreview ? "Preview: this is what would happen. Nothing is saved yet." : "Imported");
+  const imported = finished && !error ? "Imported" : "Only these rows are known to be imported";
+  progress(isPreview ? "Preview: this is what would happen. Nothing is saved yet." : imported);
   $("#counts").replaceChildren(...counts);
   const shown = groups.flat().filter((each, place) => place < MAX_ROWS || each.new_pin);
   const hasPins = outcomes.some((each) => each.new_pin);
