@@ -1,7 +1,7 @@
 """Have the real Home Assistant discover a running door, follow it and unlock it.
 
     python3.13 -m venv ha && ha/bin/pip install homeassistant==2026.2.3 paho-mqtt==2.1.0
-    PYTHONPATH=. python tools/check_home_assistant.py ha/bin/python
+    python tools/check_home_assistant.py ha/bin/python
 
 It needs the `dev` extra, Mosquitto and the models, and exits 1 if a check fails.
 """

@@ -1,8 +1,8 @@
 """Try a hub and three doors, each the real daemon, on Mosquitto.
 
-    PYTHONPATH=. python tools/check_site.py revoke --people 10000    # about a minute
-    PYTHONPATH=. python tools/check_site.py kills                    # about five
-    PYTHONPATH=. python tools/check_site.py flood                    # about two
+    python tools/check_site.py revoke --people 10000    # about a minute
+    python tools/check_site.py kills                    # about five
+    python tools/check_site.py flood                    # about two
 
 It needs the `dev` extra, Mosquitto and the models, and exits 1 if a check fails.
 """

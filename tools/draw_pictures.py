@@ -1,6 +1,6 @@
 """Make the pictures of docs/how-it-works.md again, with the commands that it names.
 
-    PYTHONPATH=. python tools/draw_pictures.py ORL
+    python tools/draw_pictures.py ORL
 
 ORL holds s1/ to s40/, each with 1.pgm to 10.pgm. It needs the `dev` extra, Chromium and the models.
 """

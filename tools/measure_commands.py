@@ -1,6 +1,6 @@
 """Time every command that reads or changes a door's data, at a small site and at a large one.
 
-    PYTHONPATH=. python tools/measure_commands.py [WORD]    # about five minutes
+    python tools/measure_commands.py [WORD]    # about five minutes
 
 With WORD, only the commands that hold it. Everyone has three random templates, and the door runs.
 """

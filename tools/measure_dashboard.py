@@ -1,6 +1,6 @@
 """Time each page at two sizes of site, and the door's decisions with twenty browsers open.
 
-PYTHONPATH=. python tools/measure_dashboard.py [pages] [browsers]
+python tools/measure_dashboard.py [pages] [browsers]
 """
 
 import statistics

@@ -1,6 +1,6 @@
 """The tables of docs/methods.md that `accessd evaluate` does not print by itself.
 
-    PYTHONPATH=. python tools/measure_methods.py FACES    # about ten minutes
+    python tools/measure_methods.py FACES    # about ten minutes
 
 FACES holds orl/, georgia_tech/, muct/, yale/ and headpose/. It needs the `dev` extra.
 """

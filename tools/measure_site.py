@@ -1,6 +1,6 @@
 """Time a real hub and Mosquitto with many simulated doors, and count their traffic.
 
-    PYTHONPATH=. python tools/measure_site.py --doors 50 --people 10000    # about four minutes
+    python tools/measure_site.py --doors 50 --people 10000    # about four minutes
 
 A simulated door is the real one's MQTT thread and database, without a camera or a lock. Each person
 has three random templates and a card. The doors share this machine's cores with the hub.

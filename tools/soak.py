@@ -1,7 +1,7 @@
 """Run the real daemon for long, or kill it often, on the tests' fake Pi.
 
-    PYTHONPATH=. python tools/soak.py approaches    # about an hour
-    PYTHONPATH=. python tools/soak.py kills         # about ten minutes
+    python tools/soak.py approaches    # about an hour
+    python tools/soak.py kills         # about ten minutes
 
 It needs the `dev` extra, Mosquitto and the models, and exits 1 if a check fails.
 """

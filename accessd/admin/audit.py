@@ -31,7 +31,10 @@ def verify(db: Database, heads: Sequence[str] = ()) -> Audit:
                 audit.notes.append(f"The head at entry {seq} is older than the log's retention.")
             elif (found := log.link_of(db, seq)) != link:
                 what = "has been rewritten up to" if found else "no longer reaches"
-                findings.append(f"The log {what} entry {seq}, which a head vouches for.")
+                findings.append(
+                    f"The log {what} entry {seq}, which a head vouches for; unless that head is "
+                    "of another door's or the hub's log."
+                )
     audit.findings = findings[:MAX_FINDINGS]
     if more := len(findings[MAX_FINDINGS:]):
         audit.findings.append(f"There are {more:,} more.")

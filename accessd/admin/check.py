@@ -65,6 +65,8 @@ def _at_one(
     """The door's own policy decides."""
     calendar = profile.calendar.model_copy(update={"time_zone": _zone(desk, profile)})
     rules, present = profile.door.rules(calendar), desk.now()
+    if profile.clock_trusted is not None:
+        present = replace(present, trusted=profile.clock_trusted)
     now = replace(present, wall=at, trusted=True) if at else present
     roster, lockdown = rights.roster(desk.db, person), profile.lockdown
     holder, local = roster.holders[person.key], now.wall.astimezone(rules.calendar.zone)

@@ -46,8 +46,7 @@ class Desk:
         return clock.moment(clock.trust(self.db, self.settings))
 
     def has_expired(self, holder: Cardholder) -> bool:
-        until, calendar = holder.valid_until, Calendar(self.settings.calendar.zone)
-        return until is not None and self.now().wall.timestamp() >= calendar.instant_s(until)
+        return holder.has_expired(Calendar(self.settings.calendar.zone), self.now().wall)
 
     def confirm_clock(self) -> None:
         with self.db.transaction():

@@ -3,13 +3,14 @@
 import json
 import struct
 import zipfile
+from dataclasses import replace
 from typing import IO, Any
 
 from accessd.admin import groups, history, retention
 from accessd.admin.desk import Desk
-from accessd.core.events import EventType
+from accessd.core.events import Event, EventType
 from accessd.core.people import Person
-from accessd.core.rights import Cardholder
+from accessd.core.rights import Cardholder, Credential
 from accessd.store import faces, log, people, rights
 from accessd.store.snapshots import Snapshots
 
@@ -38,9 +39,14 @@ def summary(holder: Cardholder, group_names: list[str], face_count: int) -> dict
     }
 
 
-def record(desk: Desk, person: Person) -> dict[str, Any]:
+def record(desk: Desk, person: Person, *, is_own: bool = False) -> dict[str, Any]:
+    """Their own view has no sign of a duress PIN, since someone may have made them sign in."""
     db = desk.db
     holder, stored = rights.holder(db, person), faces.of_person(db, person.key)
+    if is_own:
+        holder = replace(
+            holder, digests={k: d for k, d in holder.digests.items() if k != Credential.DURESS_PIN}
+        )
     active_on = people.active_on(db, person) or desk.now().wall.date()
     day, reason = retention.face_ends(holder, active_on, desk.settings.privacy)
     return summary(holder, groups.names_of(desk, holder), len(stored)) | {
@@ -53,17 +59,18 @@ def record(desk: Desk, person: Person) -> dict[str, Any]:
     }
 
 
-def export(desk: Desk, person: Person, file: IO[bytes]) -> None:
+def export(desk: Desk, person: Person, file: IO[bytes], *, is_own: bool = False) -> None:
     """As a ZIP file."""
     db, snapshots = desk.db, Snapshots(desk.settings.state_dir)
     with db.transaction():
         desk.record(EventType.PERSON_EXPORTED, desk.present(person))
     events = list(log.all_after(db, 0, log.Filter(person.key)))
+    events = [(seq, event) for seq, event in events if not (is_own and _shows_duress(event))]
     table = "".join(history.csv_lines(events, desk.settings.calendar.zone))
     templates = {}
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("README.txt", README)
-        archive.writestr("person.json", json.dumps(record(desk, person), indent=2))
+        archive.writestr("person.json", json.dumps(record(desk, person, is_own=is_own), indent=2))
         archive.writestr("events.csv", table)
         for number, face in enumerate(faces.of_person(db, person.key), 1):
             name = f"faces/{number}.jpg"
@@ -77,3 +84,8 @@ def export(desk: Desk, person: Person, file: IO[bytes]) -> None:
         for _, event in events:
             if (picture := snapshots.path(event)).exists():
                 archive.write(picture, f"snapshots/{picture.name}")
+
+
+def _shows_duress(event: Event) -> bool:
+    signs = (EventType.ALARM_DURESS, Credential.DURESS_PIN)
+    return any(each in signs for each in (event.type, *event.detail.values()))

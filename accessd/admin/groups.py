@@ -5,6 +5,7 @@ from typing import Any
 
 from accessd.admin import standing
 from accessd.admin.desk import Desk
+from accessd.admin.doors import ALL
 from accessd.core.errors import AccessdError
 from accessd.core.events import EventType
 from accessd.core.hours import hours_in_words
@@ -35,7 +36,8 @@ def record(group: Group, members: Mapping[int, int]) -> dict[str, Any]:
 
 
 def save(desk: Desk, name: str, doors: Sequence[str] | None, hours: Schedule | None) -> Group:
-    """Makes or changes it. What is None stays as it is, and no doors stands for all."""
+    """Makes or changes it. What is None stays as it is, and no doors, or `all`, stands for all."""
+    doors = [] if ALL in map(str.lower, doors or ()) else doors
     name = identifier(name, "group's name")
     if "," in name or folded(name) == NO_GROUP:
         raise AccessdError(f"A group's name has no comma, and is not `{NO_GROUP}`. Choose another.")

@@ -27,6 +27,7 @@ class Profile(Form):
     """What decides, besides their rights, who may enter at a door."""
 
     lockdown: bool
+    clock_trusted: bool | None = None  # at a hub
     engine: str
     zone: str
     door: DoorSettings

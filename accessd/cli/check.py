@@ -58,5 +58,5 @@ def clock(confirm: bool, as_json: bool) -> None:
     report(
         as_json,
         record,
-        f"The door's clock says {time_in_words(local)} ({zone}).\n{SOURCES[source]}",
+        f"The {desk.settings.role}'s clock says {time_in_words(local)} ({zone}).\n{SOURCES[source]}",
     )

@@ -26,7 +26,7 @@ def demo(camera: str | None, as_json: bool) -> None:
     if camera is not None:
         interactive = sys.stdin.isatty()
         if interactive:
-            click.confirm(mirror.CONSENT_QUESTION, default=True, abort=True, err=True)
+            click.confirm(mirror.CONSENT_QUESTION, abort=True, err=True)
         mirror.run(camera, say, interactive=interactive)
     elif not workday.run(say, stay_open=sys.stdin.isatty() and sys.stdout.isatty() and not as_json):
         raise SystemExit(1)

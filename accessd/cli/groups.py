@@ -64,7 +64,7 @@ def set_group(name: str, hours: str | None, doors: tuple[str, ...], as_json: boo
         raise click.BadParameter(f"{error}.", param_hint=option) from None
     desk = open_desk()
     desk.check_editable()
-    group = save(desk, name, [] if "all" in map(str.lower, ids) else ids or None, schedule)
+    group = save(desk, name, ids or None, schedule)
     _report([group], rights.member_counts(desk.db), as_json)
     if caveat := stray_doors(desk, group.doors):
         note(caveat)

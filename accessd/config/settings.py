@@ -175,8 +175,11 @@ class MqttSettings(Section):
         """Names and the password cross a network in the clear only where the admin has said so."""
         if self.tls is not None:
             return self.tls
-        is_local = re.fullmatch(r"localhost|127(\.\d+){3}|::1", self.host or "", re.IGNORECASE)
-        return bool(self.ca_file or self.cert_file) or not (is_local or self.port == 1883)
+        return bool(self.ca_file or self.cert_file) or (self.is_elsewhere and self.port != 1883)
+
+    @property
+    def is_elsewhere(self) -> bool:
+        return not re.fullmatch(r"localhost|127(\.\d+){3}|::1|", self.host or "", re.IGNORECASE)
 
     @property
     def broker_port(self) -> int:
@@ -258,6 +261,10 @@ class Settings(Section):
             notes.append("Liveness is off: a photo of someone passes for them.")
         if self.mqtt.home_assistant_unlock:
             notes.append("Home Assistant may unlock, and so may anyone who controls the broker.")
+        if self.mqtt.is_elsewhere and not self.mqtt.uses_tls:
+            notes.append(
+                "The broker is reached without TLS, so names cross the network in the clear."
+            )
         return notes
 
     def warnings(self) -> list[str]:

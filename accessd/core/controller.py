@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from accessd.core.admission import Admission
 from accessd.core.alarms import Alarms
@@ -74,8 +75,14 @@ class Controller:
         self.journal.rules, self.admission.attempts.limit = rules, rules.limit
         self._check_free_entry()
 
-    def update_rights(self, holders: Sequence[Cardholder], groups: Iterable[Group]) -> None:
+    def update_rights(
+        self,
+        holders: Sequence[Cardholder],
+        groups: Iterable[Group],
+        reached: datetime | None = None,
+    ) -> None:
         self.admission.roster.update(holders, groups)
+        self.admission.roster.reached = reached
         self.admission.people_changed({holder.person.key for holder in holders})
 
     def stored(self, events: Iterable[Event]) -> None:

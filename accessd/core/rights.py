@@ -61,7 +61,15 @@ class Cardholder:
         ends = until and (self.valid_until is None or self.valid_until > until)
         begins = since and (self.valid_from is None or self.valid_from < since)
         voided = self.digests.items() - later.digests.items()
-        return bool(ends or begins or voided or self.groups - later.groups)
+        return bool(self.credentials and (ends or begins or voided or self.groups - later.groups))
+
+    def has_begun(self, calendar: Calendar, wall: datetime | None) -> bool:
+        if self.valid_from is None:
+            return True
+        return wall is not None and wall.timestamp() >= calendar.instant_s(self.valid_from)
+
+    def has_expired(self, calendar: Calendar, wall: datetime) -> bool:
+        return bool(self.valid_until and wall.timestamp() >= calendar.instant_s(self.valid_until))
 
     def terms(self) -> dict[str, str | bool | None]:
         return {
@@ -76,6 +84,8 @@ class Roster:
 
     def __init__(self) -> None:
         self.holders: dict[int, Cardholder] = {}
+        # A time that a trusted clock has shown. Whatever it says now, that time has come.
+        self.reached: datetime | None = None
         self._groups: dict[int, Group] = {}
         self._by_digest: dict[str, tuple[int, Credential]] = {}
 
@@ -105,13 +115,13 @@ class Roster:
         if not schedules:
             return Reason.WRONG_DOOR
         if not now.trusted:
-            dated = holder.valid_from or holder.valid_until
+            dated = holder.valid_until or not holder.has_begun(rules.calendar, self.reached)
             timeless = not dated and any(hours.is_always for hours in schedules)
             return None if timeless else Reason.CLOCK_UNTRUSTED
-        calendar, now_s = rules.calendar, now.wall.timestamp()
-        if holder.valid_until and now_s >= calendar.instant_s(holder.valid_until):
+        calendar = rules.calendar
+        if holder.has_expired(calendar, now.wall):
             return Reason.EXPIRED
-        if holder.valid_from and now_s < calendar.instant_s(holder.valid_from):
+        if not holder.has_begun(calendar, now.wall):
             return Reason.NOT_YET_VALID
         if any(hours.covers(now.wall, calendar) for hours in schedules):
             return None

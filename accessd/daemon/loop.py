@@ -133,9 +133,9 @@ class Loop:
                 controller.supervision.sensed(sensor, active=active)
             case Asked():
                 self._answer(happened)
-            case RightsChanged(holders, groups, secret):
+            case RightsChanged(holders, groups, secret, reached):
                 self._secret = secret
-                controller.update_rights(holders, groups)
+                controller.update_rights(holders, groups, reached)
                 alarms.end(EventType.ALARM_RIGHTS)
             case RightsUnreadable(message):
                 alarms.start(EventType.ALARM_RIGHTS, Reason.STORAGE_FAILED, message)

@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 
 from accessd.admin import clock
 from accessd.config.settings import Settings
 from accessd.core.clock import Trust
 from accessd.core.rights import Cardholder, Group
-from accessd.store import rights
+from accessd.store import rights, state
 from accessd.store.database import Database
 from accessd.store.secret import Secret
 
@@ -28,6 +29,7 @@ class RightsChanged:
     holders: list[Cardholder]
     groups: list[Group]
     secret: Secret
+    reached: datetime | None
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Watcher:
         self._post = post
         self._revision = 0
         self._groups: list[Group] | None = None
+        self._reached: datetime | None = None
         self._stopping = threading.Event()
         self._reading = threading.Lock()
         self._thread = threading.Thread(target=self._run, name="rights", daemon=True)
@@ -87,10 +90,15 @@ class Watcher:
         self._db.check_in_place()
         holders, revision = rights.holders_since(self._db, self._revision)
         groups = rights.groups(self._db)  # second, so that none of theirs is missing
-        secret = self._db.fresh_secret()
-        if holders or groups != self._groups or secret is not self.secret:
-            self._revision, self._groups, self.secret = revision, groups, secret
-            self._post(RightsChanged(holders, groups, secret))
+        secret, reached = self._db.fresh_secret(), state.reached(self._db)
+        if (
+            holders
+            or (groups, reached) != (self._groups, self._reached)
+            or secret is not self.secret
+        ):
+            self._revision, self._groups, self._reached = revision, groups, reached
+            self.secret = secret
+            self._post(RightsChanged(holders, groups, secret, reached))
 
     def _poll_clock(self) -> None:
         if (trust := clock.trust(self._db, self.settings, self.trust)) != self.trust:

@@ -36,6 +36,8 @@ def _doors(hub: Door) -> Iterator[Finding]:
             yield Finding(result, f"{name} does not answer{lacks}. Run `accessd doctor` there.")
         elif door["site_problem"]:
             yield Finding(FAILED, door["site_problem"])
+        elif not door["clock_trusted"]:
+            yield Finding(WARNING, f"{name} does not trust its clock. Run `accessd clock` there.")
         elif not door["in_step"]:
             yield Finding(WARNING, f"{name} is catching up. Check again in a moment.")
         else:

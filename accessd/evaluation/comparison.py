@@ -78,7 +78,9 @@ def _best_from(lowest: float, trials: Trials) -> float:
     """The threshold that names most staff. A low one would make look-alikes of their colleagues."""
     own, rivals = trials.own_scores(), trials.staff.rival_score
     own, rivals = np.sort(own[rivals < own]), np.sort(rivals[rivals < own])
-    thresholds = np.append(lowest, np.nextafter(rivals[rivals >= lowest], np.float32(np.inf)))
+    thresholds = np.append(
+        np.float32(lowest), np.nextafter(rivals[rivals >= lowest], np.float32(np.inf))
+    )
     named = np.searchsorted(rivals, thresholds) - np.searchsorted(own, thresholds)
     return float(thresholds[named.argmax()])
 

@@ -99,7 +99,8 @@ def _reading(key: str, path: Path) -> Iterator[Path]:
         if readable != path:
             fix += " The service sees a new or changed secret only after a restart."
         elif isinstance(error, PermissionError):
-            fix = f"Keep it in {systemd.SECRETS}, which the service and sudo can read."
+            folders = f"{systemd.SECRETS} ({systemd.HUB_SECRETS} at a hub)"
+            fix = f"Keep it in {folders}, which the service and sudo can read."
         raise AccessdError(f"Cannot use mqtt.{key}, {path}: {cause}. {fix}") from error
 
 

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,7 +15,9 @@ from accessd.core.errors import AccessdError
 def make_state_dir(folder: Path) -> None:
     """For the owner and the group alone; new files take the group, whoever makes them."""
     folder.mkdir(parents=True, exist_ok=True)
-    folder.chmod(0o2770)
+    # The units forbid setting the set-group-ID bit. There, a new folder inherits it.
+    if stat.S_IMODE(folder.stat().st_mode) != 0o2770:
+        folder.chmod(0o2770)
 
 
 def check_outside(state_dir: Path, path: Path) -> None:

@@ -179,7 +179,8 @@ def seq_before_last(db: Database, count: int, wanted: Filter = EVERYTHING) -> in
 
 def last_time(db: Database) -> datetime | None:
     """Of the running door's own events: an admin's changes go on while it is down."""
-    own = "json_valid(detail) AND json_extract(detail, '$.by') IS NULL"
+    unasked = "json_valid(detail) AND json_extract(detail, '$.by') IS NULL"
+    own = f"type GLOB 'door.*' OR type GLOB 'command.*' OR {unasked}"
     rows = db.run(f"SELECT time FROM events WHERE {own} ORDER BY seq DESC LIMIT 1")
     return datetime.fromisoformat(rows[0][0]) if rows else None
 

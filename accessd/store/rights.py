@@ -9,7 +9,7 @@ from accessd.core.hours import hours_in_words, parse_hours
 from accessd.core.people import Person, folded
 from accessd.core.rights import MAX_GROUPS, Cardholder, Credential, Group, Roster
 from accessd.core.schedule import Schedule
-from accessd.store import people
+from accessd.store import people, state
 from accessd.store.database import DAMAGED, Database, StoreError
 
 _GROUPS = "groups_revision"
@@ -44,6 +44,7 @@ def holders_since(db: Database, revision: int) -> tuple[list[Cardholder], int]:
 def roster(db: Database, only: Person | None = None) -> Roster:
     everyone = Roster()
     everyone.update([holder(db, only)] if only else holders_since(db, 0)[0], groups(db))
+    everyone.reached = state.reached(db)
     return everyone
 
 

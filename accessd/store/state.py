@@ -37,6 +37,11 @@ def memory(db: Database) -> Memory:
     return load(db, Memory) or Memory()
 
 
+def reached(db: Database) -> datetime | None:
+    """The time of the last purge, which runs hourly and only by a trusted clock."""
+    return last.time if (last := load(db, Purged)) else None
+
+
 def save(db: Database, state: State) -> None:
     """Expects the caller's transaction."""
     db.put(_NAMES[type(state)], _FORMS[type(state)].dump_json(state).decode())

@@ -111,7 +111,7 @@ class Link(Errand):
             return self._due_s - now_s
         report = Report(
             status=DoorStatus.model_validate(status),
-            profile=self._profile | {"lockdown": status["lockdown"]},
+            profile=self._profile | {key: status[key] for key in ("lockdown", "clock_trusted")},
             position=progress.position,
             filed=self._filed,
             events=events,

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 import accessd
 from accessd.core.errors import AccessdError
@@ -29,14 +31,17 @@ class Reading:
 
 
 def cache_folder() -> Path:
-    """For its owner alone, since it holds templates."""
+    """For its owner alone."""
     folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "accessd")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
 
 class Cache:
-    """By the photo's content, in a file for each engine and each version of the code."""
+    """By the photo's content, in a file for each engine and each version of the code.
+
+    Each reading is encrypted with its photo's hash, so it is of no use once the photo is gone.
+    """
 
     def __init__(self, engine: Engine, folder: Path | None) -> None:
         names = ["vectors", engine.detector.name, engine.embedder.name, engine.form, _code_digest()]
@@ -51,7 +56,7 @@ class Cache:
             self._db = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
             self._db.executescript(
                 "PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS readings"
-                " (sha256 PRIMARY KEY, flaw, enrollable, vectors)"
+                " (label PRIMARY KEY, flaw, enrollable, vectors)"
             )
         except sqlite3.Error as error:
             raise AccessdError(f"Cannot use the cache {self._path}: {error}. Delete it.") from error
@@ -60,20 +65,33 @@ class Cache:
         self._db.close()
 
     def get(self, sha256: str) -> Reading | None:
-        sql, row = "SELECT flaw, enrollable, vectors FROM readings WHERE sha256 = ?", None
+        sql, row = "SELECT flaw, enrollable, vectors FROM readings WHERE label = ?", None
         with self._lock, contextlib.suppress(sqlite3.Error):  # it only saves time
-            row = self._db.execute(sql, [sha256]).fetchone()
+            row = self._db.execute(sql, [_label(sha256)]).fetchone()
         if row is None:
             return None
-        vectors = np.frombuffer(row[2], STORED_AS).reshape(2, -1) if row[2] else ()
+        try:
+            content = _cipher(sha256).decrypt(row[2], None)
+        except InvalidTag:
+            return None
+        vectors = np.frombuffer(content, STORED_AS).reshape(2, -1) if content else ()
         return Reading(row[0] and Reason(row[0]), bool(row[1]), *vectors)
 
     def put(self, sha256: str, reading: Reading) -> Reading:
         vectors = [each for each in (reading.probe, reading.enrolment) if each is not None]
-        row = (sha256, reading.flaw, reading.enrollable, np.array(vectors, STORED_AS).tobytes())
+        content = _cipher(sha256).encrypt(np.array(vectors, STORED_AS).tobytes(), None)
+        row = (_label(sha256), reading.flaw, reading.enrollable, content)
         with self._lock, contextlib.suppress(sqlite3.Error):
             self._db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?)", row)
         return reading
+
+
+def _label(sha256: str) -> bytes:
+    return hashlib.sha256(sha256.encode()).digest()
+
+
+def _cipher(sha256: str) -> AESSIV:
+    return AESSIV(bytes.fromhex(sha256))
 
 
 def _code_digest() -> str:

@@ -105,5 +105,6 @@ def _download(model: Model, scratch: Path) -> None:
         cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
         raise AccessdError(
             f"Cannot download {model.filename} from {model.repository} on Hugging Face: "
-            f"{cause}. Check the connection, or copy the file into {scratch.parent}."
+            f"{cause}. Check the connection, or get the files that docs/commands.md lists on "
+            "another machine, and name their folder with --from."
         ) from error

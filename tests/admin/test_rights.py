@@ -12,7 +12,7 @@ from accessd.admin.desk import Desk
 from accessd.admin.times import read_time
 from accessd.core.clock import Moment
 from accessd.core.errors import AccessdError
-from accessd.store import people, rights
+from accessd.store import people, rights, state
 
 SATURDAY = datetime(2027, 1, 2, 12, tzinfo=UTC)
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -232,3 +232,13 @@ def test_validity_that_ends_in_the_repeated_hour_stays_over(site, monkeypatch):
     assert check(site, "bo")["reason"] == "expired"
     with site.desk() as desk:
         assert desk.has_expired(rights.holder(desk.db, desk.person("bo")))
+
+
+def test_first_day_that_a_trusted_clock_has_seen_needs_no_clock_afterwards(site):
+    site.set(calendar={"trust": []})
+    for who, since in (("hired", "2020-03-01"), ("starter", "2099-01-01")):
+        site.cli("people", "add", who, "--from", since, "--pin")
+    assert check(site, "hired")["reason"] == "clock_untrusted"
+    with site.desk() as desk, desk.db.transaction():
+        state.save(desk.db, state.Purged(SATURDAY))
+    assert [check(site, who)["reason"] for who in ("hired", "starter")] == [None, "clock_untrusted"]

@@ -160,3 +160,4 @@ def test_broker_elsewhere_gets_tls_unless_the_admin_says_otherwise(site, given, 
     site.set(mqtt=given)
     mqtt = load(site.config).mqtt
     assert (mqtt.uses_tls, mqtt.broker_port) == (uses_tls, port)
+    assert ("in the clear" in str(load(site.config).warnings())) is (given["host"] == "192.0.2.1")

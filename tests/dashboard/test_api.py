@@ -218,3 +218,9 @@ def test_refusal_names_no_option_of_the_command_line(admin):
     admin.post("/api/people", json={"id": "anna"})
     detail = admin.post("/api/people/anna/pin", json={"duress": True}).json()["detail"]
     assert detail == "They have no usual PIN. Issue that first."
+
+
+def test_new_hours_for_a_group_do_not_widen_its_doors(admin):
+    admin.post("/api/groups", json={"name": "lab", "hours": "always", "doors": ["lab"]})
+    assert admin.put("/api/groups/lab", json={"hours": "weekdays"}).json()["doors"] == ["lab"]
+    assert not admin.put("/api/groups/lab", json={"hours": "never", "doors": None}).json()["doors"]

@@ -1,13 +1,16 @@
+import io
 import os
 import socket
 import ssl
 import subprocess
 import time
+import zipfile
 
 import httpx2 as httpx
 import jwt
 import pytest
 
+from accessd.core.events import EventType
 from accessd.dashboard import sessions
 from tests.support import ACCESSD, ORL, eventually
 from tests.web import PASSWORD, Dashboard, add_operators
@@ -143,6 +146,23 @@ def test_face_signs_in_only_with_that_persons_own_pin_and_shows_only_their_data(
     assert (client.get("/api/me").status_code, status("s5", own)) == (401, 401)
     assert [status("s6", "1") for _ in range(4)] == [401] * 4
     assert [status("s6", other), status("s26", other)] == [429, 429]
+
+
+def test_own_data_shows_no_duress_pin_but_an_admins_export_does(site, web, admin):
+    site.enrol("s5")
+    pin, client = site.pin("s5"), web.client()
+    site.pin("s5", "--duress")
+    with site.desk() as desk, desk.db.transaction():
+        desk.record(EventType.ALARM_DURESS, desk.person("s5"))
+    client.post("/api/me/session", files={"photo": ORL["s5"][5].read_bytes()}, data={"pin": pin})
+
+    def mentions(answer):
+        archive = zipfile.ZipFile(io.BytesIO(answer.content))
+        return [archive.read(name).count(b"duress") for name in ("person.json", "events.csv")]
+
+    assert mentions(admin.get("/api/people/s5/export")) == [1, 2]
+    assert mentions(client.get("/api/me/export")) == [0, 0]
+    assert "duress" not in client.get("/api/me").raise_for_status().text
 
 
 def test_large_requests_are_refused_unread(web, admin):

@@ -11,6 +11,10 @@ from click.testing import CliRunner
 
 from accessd.cli.main import main
 from accessd.demo.orl import empty_frame
+from accessd.evaluation.rig import Rig
+from accessd.trials.cache import cache_folder
+from accessd.trials.survey import survey
+from accessd.vision.albums import read_album
 from accessd.vision.sface import SFace
 from tests.support import DATA, ORL, needs_data, needs_liveness, orl_album
 
@@ -63,6 +67,13 @@ def test_second_run_embeds_nothing_and_gives_the_same(album, monkeypatch):
     assert figures(album) == first
     with pytest.raises(AttributeError):
         figures(album, "--no-cache")
+
+
+def test_cache_shows_no_vector_to_whoever_lacks_the_photo(album):
+    (photo, *_) = survey(read_album(album).people, Rig.built_in().engine)
+    stored = b"".join(file.read_bytes() for file in cache_folder().glob("vectors-*"))
+    secrets = photo.reading.probe.tobytes(), photo.sha256.encode(), bytes.fromhex(photo.sha256)
+    assert len(stored) > 32 * 1024 and not any(each in stored for each in secrets)
 
 
 def test_one_person_in_two_folders_is_pointed_out(album):

@@ -12,7 +12,7 @@ from accessd.core.events import EventType
 from accessd.dashboard.rendering import TEMPLATES
 from accessd.dashboard.sessions import Caller
 from accessd.dashboard.watch import Glance
-from accessd.store import faces
+from accessd.store import faces, state
 from tests.office import Outsider, people_of, shows
 from tests.support import ORL, eventually, face, orl_album, outcomes, write_frames
 from tests.web import Dashboard, add_operators
@@ -390,3 +390,18 @@ def test_check_and_doctor_say_when_a_door_does_not_follow_the_hub(office):
     hub.cli("people", "revoke", "anna")
     (finding,) = hub.json("check", "anna")
     assert not finding["in_force"] and finding["explanation"].startswith("NOT YET")
+
+
+def test_hub_knows_a_doors_untrusted_clock_under_which_a_past_first_day_still_admits(office):
+    hub, door = office.hub, office.door("front")
+    door.set(calendar={"trust": []})
+    with door.desk() as desk, desk.db.transaction():
+        state.save(desk.db, state.Purged(desk.now().wall))
+    office.start(hub).cli("clock", "--confirm")
+    office.pair(office.start(door))
+    terms = {"hired": ("--from", "2020-03-01"), "visitor": ("--until", "2099-01-01")}
+    pins = [hub.json("people", "add", who, *terms[who], "--pin")[0]["new_pin"] for who in terms]
+    office.settle()
+    assert [shows(door, "pin", pin)[1] for pin in pins] == ["pin", "clock_untrusted"]
+    assert hub.json("check", "visitor")[0]["reason"] == "clock_untrusted"
+    assert "does not trust its clock" in hub.cli("doctor", "site").stdout

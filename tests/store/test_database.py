@@ -4,6 +4,7 @@ import stat
 import threading
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -151,3 +152,23 @@ def test_digests_depend_on_the_key_and_a_typed_card_number_is_no_card(tmp_path):
         assert db.secret.of_pin("12345678") != other.secret.of_pin("12345678")
         assert db.secret.of_pin("12345678") != db.secret.of_card("12345678")
         assert db.secret.of_card("00 ab:cd-12") == db.secret.of_card("ABCD12")
+
+
+def test_service_makes_its_folders_though_its_unit_forbids_the_set_group_id_bit(
+    tmp_path, monkeypatch
+):
+    make_state_dir(tmp_path)
+    monkeypatch.setattr(os, "chmod", Mock(side_effect=PermissionError))  # RestrictSUIDSGID
+    before = os.umask(0o007)
+    try:
+        make_state_dir(folder := tmp_path / "snapshots")
+    finally:
+        os.umask(before)
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o2770
+
+
+def test_outage_is_dated_from_the_doors_last_act_even_a_commanded_one(site):
+    with site.desk() as desk, desk.db.transaction():
+        unlock = desk.record(EventType.DOOR_UNLOCKED, None)
+        desk.record(EventType.GROUP_CHANGED, None)
+        assert log.last_time(desk.db) == unlock.time

@@ -3,6 +3,7 @@
 import contextlib
 import tempfile
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
 from unittest.mock import patch
 
@@ -182,3 +183,9 @@ def test_door_that_takes_back_someone_erased_can_still_begin_a_site(config):
             replica.start_over(door.db, site.progress(door.db))
         catch_up(hub, door)
         assert sorted(record.id for record in page(door, Position()).records) == ["", "anna"]
+
+
+def test_newcomer_with_dates_is_no_revocation(config):
+    with desks(config) as (hub, _):
+        rights.add(hub, "carl", {"valid_until": datetime(2099, 1, 1), "groups": []})  # noqa: DTZ001
+        assert site.losses_after(hub.db, Position()) == 0

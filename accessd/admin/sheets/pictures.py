@@ -31,7 +31,7 @@ class Pictures:
         return _photos(found) if (found := self._child(self._root, person_id)) else []
 
     def _missing(self, name: str) -> Path:
-        name = name.replace("\\", "/")
+        name = re.sub(r"^[A-Za-z]:/.*/", "", name.replace("\\", "/"))  # that drive is not here
         return self._root / (f"missing: {name.replace('/', ' ')}" if self._confined else name)
 
     def _find(self, name: str) -> Path | None:

@@ -6,7 +6,6 @@ from urllib.parse import quote, unquote
 from pydantic import AfterValidator, BaseModel, Field
 
 from accessd.admin import groups
-from accessd.admin.doors import ALL
 from accessd.config.door import door_id
 from accessd.config.fields import Listed
 from accessd.core.errors import AccessdError
@@ -45,13 +44,13 @@ def add_group(group: NewGroup, desk: TheDesk) -> dict[str, Any]:
 
 @admins.put("/groups/{name}")
 def save_group(name: str, group: Group, desk: TheDesk) -> dict[str, Any]:
-    """Makes it, or replaces its doors and hours."""
+    """Makes it, or replaces its hours, and its doors if they are given."""
     try:
         hours = parse_hours(group.hours)
     except ValueError as error:
         raise AccessdError(f"Cannot read the hours: {error}.") from None
-    doors = group.doors or []
-    saved = groups.save(desk, unquote(name), [] if ALL in map(str.lower, doors) else doors, hours)
+    doors = (group.doors or []) if "doors" in group.model_fields_set else None
+    saved = groups.save(desk, unquote(name), doors, hours)
     return groups.record(saved, rights.member_counts(desk.db))
 
 

@@ -84,15 +84,13 @@ def own_record(caller: TheCaller, desk: TheDesk) -> dict[str, Any]:
     """With their latest `entries`."""
     person = _them(caller)
     entries = log.page(desk.db, log.Filter(person.key, types=DECISIONS), size=ENTRIES)
-    record = dossier.record(desk, person)
-    # Whoever forces them to sign in must not learn of it.
-    record["credentials"] = [each for each in record["credentials"] if each != "duress_pin"]
+    record = dossier.record(desk, person, is_own=True)
     return record | {"entries": [described(*each) for each in entries.items()]}
 
 
 @staff.get("/me/export", response_class=Response)
 def download_own_data(caller: TheCaller, desk: TheDesk) -> Response:
-    return exported(desk, _them(caller))
+    return exported(desk, _them(caller), is_own=True)
 
 
 @staff.delete("/me/faces", status_code=204)
@@ -105,8 +103,8 @@ def sign_out_staff(response: Response, caller: TheCaller, desk: TheDesk) -> None
     sessions.end(desk.db, caller, response)
 
 
-def exported(desk: Desk, person: Person) -> Response:
-    dossier.export(desk, person, archive := io.BytesIO())
+def exported(desk: Desk, person: Person, *, is_own: bool = False) -> Response:
+    dossier.export(desk, person, archive := io.BytesIO(), is_own=is_own)
     return Response(archive.getvalue(), 200, attachment(f"{person.id}.zip"), "application/zip")
 
 
