@@ -55,8 +55,5 @@ def clock(confirm: bool, as_json: bool) -> None:
         "trusted": found is not None,
         "source": source,
     }
-    report(
-        as_json,
-        record,
-        f"The {desk.settings.role}'s clock says {time_in_words(local)} ({zone}).\n{SOURCES[source]}",
-    )
+    said = f"The {desk.settings.role}'s clock says {time_in_words(local)} ({zone})."
+    report(as_json, record, f"{said}\n{SOURCES[source]}")

@@ -80,7 +80,7 @@ def test_in_a_terminal_the_demo_stays_open_on_the_dashboard(tmp_path):
 def test_closing_the_terminal_ends_the_demo_and_deletes_its_faces(tmp_path, moment):
     ours, theirs = os.openpty()
     with subprocess.Popen(
-        ["setsid", "--ctty", ACCESSD, "demo", "--json"],
+        ["env", "--default-signal=HUP", "setsid", "--ctty", ACCESSD, "demo", "--json"],
         env=os.environ | {"TMPDIR": str(tmp_path)},
         stdin=theirs,
         stdout=subprocess.PIPE,

@@ -101,7 +101,8 @@ def test_no_event_is_lost_or_doubled_when_the_broker_the_hub_and_the_door_are_ki
     assert "lacks a revocation" in hub.cli("doctor", "site", status=1).stdout
     office.start(door).wait_for("system.interrupted")
     office.settle()
-    assert [site.json("doctor", "site")[0]["result"] for site in (hub, door)] == ["ok"] * 2
+    door.cli("clock", "--confirm")
+    eventually(lambda: {site.json("doctor", "site")[0]["result"] for site in (hub, door)} == {"ok"})
     assert not door.status()["lockdown"]
     office.stop(door)
     logged = ids(door.events(), "front")
