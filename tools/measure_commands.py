@@ -110,7 +110,9 @@ def filled(folder: Path, count: int, events: int, days: int) -> Any:
         with db.transaction():
             for number in range(count - 3):
                 person = people.find(db, f"p{number}") or people.add(db, f"p{number}", "")
-                consent = faces.add_consent(db, person, faces.ConsentRecord("", "none", None, ""))
+                consent = faces.add_consent(
+                    db, person, faces.ConsentRecord(desk.now().wall.isoformat(), "none", None, "")
+                )
                 for place, vector in enumerate(
                     chance.normal(size=128) + chance.normal(0, 0.5, (3, 128))
                 ):

@@ -2,6 +2,7 @@
 
 import csv
 import difflib
+import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
@@ -61,13 +62,20 @@ def csv_lines(events: Iterable[tuple[int, Event]], zone: tzinfo) -> Iterator[str
     line = csv.writer(SimpleNamespace(write=str)).writerow
     # Without the mark, Excel takes it for a Windows code page.
     yield "\ufeff" + line(["entry", *COLUMNS, "detail", "id"])
+    recurring = functools.lru_cache(30_000)(as_text)  # the search is most of a long export's time
     for seq, event in events:
-        fields = event.as_json()
-        fields["time"] = event.time.astimezone(zone).isoformat(timespec="seconds")
-        rest = ((k, v) for k, v in event.detail.items() if k not in COLUMNS and v not in (None, ""))
-        detail = " ".join(f"{k}={str(v).lower() if isinstance(v, bool) else v}" for k, v in rest)
-        cells = (*(fields.get(column) for column in COLUMNS), detail, event.id)
-        yield line([seq, *(as_text(cell) for cell in cells)])
+        person, detail = event.person, event.detail
+        who = (person.id, person.name) if person else (None, None)
+        cells = (event.door, event.type, *who, event.reason, *map(detail.get, COLUMNS[-2:]))
+        rest = [
+            f"{key}={str(value).lower() if isinstance(value, bool) else value}"
+            for key, value in detail.items()
+            if key not in COLUMNS and value not in (None, "")
+        ]
+        time = event.time.astimezone(zone).isoformat(timespec="seconds")
+        yield line(
+            [seq, time, *map(recurring, cells), recurring(" ".join(rest)), as_text(event.id)]
+        )
 
 
 def as_text(cell: object) -> str:

@@ -130,10 +130,12 @@ def _points(
     likeness = np.sum(faces * unit(sums[owner] - faces), axis=1)
     least = -1 if calibration.different_people is None else calibration.different_people
     lead = calibration.threshold(len(means), calibration.rates[-1])
-    is_nearer, rest = has_others, means
+    is_nearer, other, rest = has_others.copy(), owner.copy(), means
     for _ in range(2):  # a stray makes its owner's template like someone else's photos
-        other, nearness = (each[:, 0] for each in layout.neighbours(faces, rest, owner, 1))
-        is_nearer = is_nearer & (nearness > np.maximum(likeness + STRAY_MARGIN, lead))
+        rows = np.flatnonzero(is_nearer)
+        nearest, nearness = layout.neighbours(faces[rows], rest, owner[rows], 1)
+        other[rows] = nearest[:, 0]
+        is_nearer[rows] = nearness[:, 0] > np.maximum(likeness[rows] + STRAY_MARGIN, lead)
         rest = unit(np.add.reduceat(faces * ~is_nearer[:, None], firsts))
     is_stray = is_nearer | has_others & (likeness < least)
     spread = np.linalg.norm(residues := faces - means[owner], axis=1) * has_others

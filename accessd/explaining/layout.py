@@ -16,15 +16,15 @@ PUSHERS = 150
 
 def neighbours(vectors: Floats, among: Floats, own: Ints, count: int) -> tuple[Ints, Floats]:
     """For each vector, the nearest rows but its own, nearest first, and their similarities."""
-    rows, values = [], []
-    for block, theirs in zip(in_blocks(vectors), in_blocks(own), strict=True):
-        similarities = block @ among.T
-        similarities[np.arange(len(block)), theirs] = -1
-        top = np.argpartition(similarities, -count, axis=1)[:, -count:]
-        top = np.take_along_axis(top, np.argsort(-np.take_along_axis(similarities, top, 1)), 1)
-        rows.append(top)
-        values.append(np.take_along_axis(similarities, top, 1))
-    return np.vstack(rows), np.vstack(values)
+    rows, values = np.empty((len(own), count), np.intp), np.empty((len(own), count), np.float32)
+    for block in in_blocks(np.arange(len(own))):
+        similarities, each = vectors[block] @ among.T, np.arange(len(block))
+        taken = own[block]
+        for rank in range(count):  # for so few, far quicker than a partition
+            similarities[each, taken] = -1
+            rows[block, rank] = taken = similarities.argmax(axis=1)
+            values[block, rank] = similarities[each, taken]
+    return rows, values
 
 
 def shadows(vectors: Floats) -> Places:
