@@ -136,5 +136,7 @@ def main(pi: Pi) -> None:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 2 or not Path(sys.argv[1]).is_dir():
+        sys.exit(__doc__)
     with booted(Path(sys.argv[1])) as machine:
         main(machine)

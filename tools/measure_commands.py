@@ -1,4 +1,4 @@
-"""Time every command that reads or changes a door's data, at a small site and at a large one.
+"""Time the commands that read or change a door's data, at a small site and at a large one.
 
     python tools/measure_commands.py [WORD]    # about five minutes
 

@@ -121,8 +121,6 @@ def rows(folder: Path, photos: list[Path], count: int) -> None:
         for what in ("import", "again"):
             took = timed(*command, "people", "import", staff, "--look-alike", everyone)
             print(f"{number:,} rows, {what}: {in_words(*took)}", flush=True)
-        for words in (["erase", "e7", "--yes"], ["show", "e8"]):
-            print(f"  {words[0]}: {in_words(*timed(*command, 'people', *words))}")
 
 
 def long_log(folder: Path) -> None:

@@ -29,6 +29,8 @@ SPOILERS: dict[str, tuple[Callable[[Image], Image], str]] = {
 
 
 def main() -> None:
+    if not (sys.argv[1:] and all(Path(each).is_dir() for each in sys.argv[1:])):
+        sys.exit(__doc__)
     settings, chance = RecognitionSettings(), np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as cache:
         detector = open_detector("yunet", Runtime.of(settings, Path(cache)))
