@@ -166,11 +166,8 @@ def _compare(
 
     results = list(comparison.compare(contest, protocol, door, progress))
     tallies, tables = [], [standings.result_rows(results), standings.outcome_rows(results)]
-    if (
-        len(pair := {each.detector: each.sample.engine.detector for each in results})
-        == len(contest.detectors)
-        > 1
-    ):
+    if len(contest.detectors) > 1:
+        pair = {each.detector: each.sample.engine.detector for each in results}
         files = detectors.some_of([photo.file for photo in results[0].sample.surveyed])
         tallies = detectors.tallies(detectors.looks(progress(files, "Timing"), **pair))
         tables.append(standings.tally_rows(tallies))
