@@ -49,7 +49,7 @@ add_kernel() {
 }
 
 mkdir -p "$out"
-apt_install qemu-system-arm device-tree-compiler cpio kmod
+apt_install arch-test qemu-system-arm device-tree-compiler cpio kmod
 install_accessd
 add_parts
 add_kernel
