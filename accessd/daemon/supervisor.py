@@ -14,7 +14,7 @@ from accessd.core.errors import AccessdError
 from accessd.core.events import Reason
 from accessd.daemon.messages import REPORT, Alive, Briefing, Failed, Ready, Report
 
-# Starting loads, and the first time prepares, the models: slow on a Pi.
+# Between two signs of progress, while it loads the models or, the first time, prepares them.
 START_TIMEOUT_S = 60
 STALE_S = 4
 RESTART_S = (0.1, 1, 2, 5, 10)

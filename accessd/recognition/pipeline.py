@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -31,7 +32,8 @@ class Pipeline:
         self._on_progress = on_progress
         self._people_revision = 0
         self._engines_revision = engines.revision(db)
-        self.engine = open_engine(settings, db)
+        self._runtime = replace(runtime_for(settings), on_progress=on_progress)
+        self.engine = open_engine(settings, db, self._runtime)
         self.matcher = Matcher(self.engine.calibration, settings.recognition.stranger_rate)
         self.refresh()
 
@@ -71,7 +73,7 @@ class Pipeline:
 
     def doorway(self) -> Doorway:
         recognition = self._settings.recognition
-        liveness = Liveness(runtime_for(self._settings)) if recognition.liveness else None
+        liveness = Liveness(self._runtime) if recognition.liveness else None
         return Doorway(recognition, self.engine, self.matcher, liveness)
 
     def identify(self, still: Image) -> tuple[Evidence, int]:

@@ -5,6 +5,7 @@ import ctypes
 import re
 import tempfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,6 +26,8 @@ class Runtime:
     threads: int
     allow_int8: bool = True
     forms: dict[Model, str] = field(default_factory=dict)  # of the models loaded so far
+    # Preparing may take a slow machine minutes, and must not be taken for a stall and begun again.
+    on_progress: Callable[[], None] = lambda: None
 
     @classmethod
     def of(cls, settings: RecognitionSettings, cache_dir: Path) -> "Runtime":
@@ -51,9 +54,7 @@ class Runtime:
     def _cached(self, stem: str) -> tuple[str, bytes] | None:
         for file in self.cache_dir.glob(f"{stem}-*.onnx"):
             form = file.name.split("-")[-2]
-            with contextlib.suppress(
-                OSError
-            ):  # just replaced by another process, or on a bad block
+            with contextlib.suppress(OSError):  # just replaced, or on a bad block
                 if file.name == _cache_name(stem, form, graph := file.read_bytes()):
                     return form, graph
         return None
@@ -63,9 +64,8 @@ class Runtime:
         from accessd.vision.graphs.forms import FORMS, INT8
         from accessd.vision.tuning import fastest
 
-        best, graph = fastest(
-            published, [f for f in FORMS[model] if f is not INT8 or self.allow_int8]
-        )
+        forms = [form for form in FORMS[model] if form is not INT8 or self.allow_int8]
+        best, graph = fastest(published, forms, self.on_progress)
         # glibc would keep the losers' 100 MB for as long as the door runs.
         with contextlib.suppress(AttributeError):
             ctypes.CDLL(None).malloc_trim(0)

@@ -1,9 +1,11 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from accessd.recognition import stills
+from accessd.recognition.pipeline import Pipeline
 from accessd.vision import geometry, models, tuning
 from accessd.vision import runtime as runtimes
 from accessd.vision.graphs.forms import FORMS, INT8, REFERENCE, Form
@@ -115,3 +117,12 @@ def test_turning_int8_off_holds_though_it_was_chosen_before(tmp_path, offered):
         runtime.load(models.SFACE)
         assert runtime.forms == {models.SFACE: form}
     assert offered == [["plain", "blocked", "int8"], ["plain", "blocked"]]
+
+
+def test_preparing_a_model_shows_progress_so_that_a_slow_door_is_not_restarted(site):
+    for graph in site.state.glob(f"prepared-{models.SFACE.sha256[0][:8]}-*"):
+        graph.unlink()
+    beats = Mock()
+    with site.desk() as desk:
+        Pipeline(desk.settings, desk.db, beats)
+    assert beats.call_count > tuning.RUNS
