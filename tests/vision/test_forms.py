@@ -78,7 +78,7 @@ def offered(monkeypatch):
     """The forms' names, for each time that a model is prepared."""
     offered = []
 
-    def last(published, forms):
+    def last(published, forms, _on_progress):
         offered.append([form.name for form in forms])
         return forms[-1], forms[-1].of(published)
 
